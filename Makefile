@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: reproduce test lint results notebooks lab lock
+
+# Every table at the quick profile, in runs/quick/. Try: make reproduce ARGS="--profile full"
+reproduce: $(INSTALLED)
+	$(BIN)/l2o reproduce $(ARGS)
+
+test: lint
+	$(BIN)/pytest -m "not notebooks and not replay"
+	$(BIN)/pytest -m notebooks
+	$(BIN)/pytest --nbval --nbval-current-env notebooks/*.ipynb
+	$(BIN)/pytest -m replay
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# Recompute the committed results, then the committed notebooks from them.
+results: $(INSTALLED)
+	$(BIN)/l2o reproduce --profile full --out results
+	$(BIN)/l2o reproduce 90_speed --profile full --out results
+	$(MAKE) notebooks
+
+notebooks: $(INSTALLED)
+	$(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False notebooks/*.ipynb
+
+lab: $(INSTALLED)
+	$(BIN)/jupyter lab notebooks
+
+# Needs uv. torch pins its own GPU libraries, which differ by build, so the lock leaves them out.
+lock:
+	uv pip compile pyproject.toml --extra test --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock
+	grep -Ev '^(nvidia-|cuda-|triton)' requirements.lock > requirements.new && mv requirements.new requirements.lock
+
+$(INSTALLED): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.lock -e .
+	touch $@

@@ -1,0 +1,86 @@
+"""The `l2o` command. Heavy libraries are imported only by the command that needs them."""
+
+import math
+import sys
+from typing import Annotated
+
+import typer
+
+from l2o_core.errors import UserError
+from l2o_core.workbook import driver
+from l2o_core.workbook.parameters import PROFILES, Parameters
+
+app = typer.Typer(
+    help="Re-run learning-to-optimize papers and check their claims.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Profile = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PROFILES)}.")]
+Out = Annotated[str, typer.Option(metavar="DIR", help="The output folder.", show_default="runs/<profile>")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Ignore the work that is stored in the output folder.")]
+
+
+@app.command("list")
+def list_notebooks() -> None:
+    """Name the notebooks."""
+    for notebook in driver.notebooks():
+        print(f"{notebook.name:<16}{notebook.title}{' (runs only when named)' * notebook.on_request}")
+
+
+@app.command()
+def reproduce(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Parts of notebooks' names.")] = None,
+    profile: Profile = "quick",
+    retrain: Annotated[bool, typer.Option("--retrain", help="Train the models; do not use shipped weights.")] = False,
+    out: Out = "",
+    jobs: Annotated[int, typer.Option(metavar="N", help="Workers.", show_default="one per core")] = 0,
+    scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help="Compute the cells on a Dask cluster.")] = "",
+    fresh: Fresh = False,
+    pairs: Annotated[
+        list[str] | None,
+        typer.Option("-p", click_type=(str, str), metavar="KEY VALUE", help="Set a notebook's parameter."),  # type: ignore[call-overload]
+    ] = None,
+) -> None:
+    """Run notebooks and write their tables, figures and scorecard. A run that was stopped resumes."""
+    options = {"profile": profile, "retrain": retrain, "out": out, "jobs": jobs, "scheduler": scheduler}
+    texts = {pair[0]: pair[1] for pair in pairs or ()}
+    planned = driver.plan(driver.find(names or ()), {**options, "fresh": fresh, "reuse": False}, texts)
+    failed = False
+    for notebook, parameters in planned.items():
+        try:
+            driver.execute(notebook, parameters)
+            print(f"{notebook.name}: tables in {parameters.folder / notebook.name}, verdicts in {parameters.folder / 'README.md'}")
+        except UserError as error:
+            print(f"Error in {notebook.name}: {error}", file=sys.stderr)
+            failed = True
+    raise typer.Exit(int(failed))
+
+
+@app.command()
+def train(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="Such as madac-3. A wrong name lists them all.")],
+    profile: Profile = "full",
+    minutes: Annotated[float, typer.Option(metavar="M", help="Stop after this long.", show_default="no limit")] = math.inf,
+    device: Annotated[str, typer.Option(metavar="D", help="Where the updates run: cpu, cuda, cuda:1, ...")] = "cpu",
+    seed: Annotated[int, typer.Option(metavar="N", help="As the notebooks' parameter.")] = 0,
+    out: Out = "",
+    fresh: Fresh = False,
+) -> None:
+    """Train one model. The same command resumes, and `reproduce --retrain` picks the weights up."""
+    from l2o_core.madac import models
+
+    parameters = Parameters(profile=profile, seed=seed, out=out, fresh=fresh)
+    if not minutes > 0:
+        raise UserError(f"--minutes must be above 0, not {minutes}.")
+    weights = models.train(model, parameters, minutes, device)
+    print(f"Weights: {weights}" if weights else "Time is up. Run the same command, without --fresh, to resume.")
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        sys.exit(f"Error: {error}")

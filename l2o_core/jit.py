@@ -1,0 +1,50 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+# A tuple's length is part of its numba type, so a kernel that takes `(0,) * m` is compiled with m as a
+# constant, and its loops over the objectives unroll.
+Size = tuple[int, ...]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_PACKAGE = Path(__file__).parent
+
+
+def _cache_folder() -> Path:
+    # numba does not notice an edit to a kernel that is called from another file, so the cache is named
+    # after every file that holds one.
+    sources = (path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py")))
+    digest = hashlib.sha256(b"".join(source for source in sources if re.search(rb"@\w*kernel|njit", source)))
+    return Path(numba.config.CACHE_DIR or _PACKAGE / "__pycache__") / f"kernels-{digest.hexdigest()[:12]}"
+
+
+_CACHE = str(_cache_folder())
+
+
+def _compile(function: _Function, **options: Any) -> _Function:
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
+    try:
+        return cast(_Function, numba.njit(cache=True, fastmath=True, error_model="numpy", **options)(function))
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use and cache on disk. Kernels assume finite numbers and check no bounds."""
+    return _compile(function)
+
+
+def inner_kernel(function: _Function) -> _Function:
+    """A kernel for hot loops: it is inlined, allocates nothing and so counts no references."""
+    return _compile(function, forceinline=True, _nrt=False)

@@ -1,0 +1,82 @@
+"""Variation operators on the unit cube, and the random stream that they draw from."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from l2o_core.jit import Floats, Ints, inner_kernel
+
+Stream = NDArray[np.uint64]  # one word of SplitMix64 state
+_EXPONENT = 21  # the distribution index, 20, plus one
+EPSILON = float(np.finfo(float).eps)
+
+# The child is x + F * (signs @ [x, a, b, c, d, e]); one row for each of OP1 to OP4.
+DIFFERENCE_SIGNS = np.array(
+    [[0, 1, -1, 0, 0, 0], [0, 1, -1, 1, -1, 0], [1, -1, 1, -1, 1, -1], [1, -1, 1, -1, 0, 0]], dtype=float
+)
+
+
+@inner_kernel
+def uniform(stream: Stream) -> float:
+    """The next number in [0, 1) from SplitMix64. A NumPy generator costs more to pass in than a child costs."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = stream[0]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+
+
+@inner_kernel
+def below(stream: Stream, n: int) -> int:
+    """A uniform integer from 0 to n - 1."""
+    return int(uniform(stream) * n)
+
+
+@inner_kernel
+def _clip(value: float) -> float:
+    return min(max(value, 0.0), 1.0)
+
+
+@inner_kernel
+def differential(x: Floats, parents: Ints, operator: int, scale: float, child: Floats) -> None:
+    """Write into `child` the DE step from the rows `parents` = [x, a, b, c, d, e] of the population."""
+    for j in range(len(child)):
+        step = 0.0
+        for p in range(6):
+            step += DIFFERENCE_SIGNS[operator, p] * x[parents[p], j]
+        child[j] = _clip(x[parents[0], j] + scale * step)
+
+
+@inner_kernel
+def _spread(room: float, gap: float, u: float) -> float:
+    """SBX's spread factor for parents `gap` apart, the nearer one `room` from its bound."""
+    u *= 2 - (gap / (gap + 2 * room)) ** _EXPONENT
+    return math.pow(u if u <= 1 else 1 / (2 - u), 1 / _EXPONENT)
+
+
+@inner_kernel
+def crossover(own: Floats, mate: Floats, first: Floats, second: Floats, stream: Stream) -> None:
+    """Bounded SBX. As in the authors' library, a variable is crossed only where the mate's value is larger."""
+    for j in range(len(own)):
+        low, high = own[j], mate[j]
+        gap = high - low
+        coin = uniform(stream)
+        if (coin < 0.5) & (gap > EPSILON):
+            u, middle = uniform(stream), (low + high) / 2
+            low, high = middle - _spread(low, gap, u) * gap / 2, middle + _spread(1 - high, gap, u) * gap / 2
+            if coin < 0.25:
+                low, high = high, low
+        first[j], second[j] = _clip(low), _clip(high)
+
+
+@inner_kernel
+def mutate(child: Floats, stream: Stream) -> None:
+    """Deb's bounded polynomial mutation, in place, on one variable in `len(child)`."""
+    for j in range(len(child)):
+        if uniform(stream) * len(child) < 1:
+            u = 2 * uniform(stream)
+            direction, slack = (1.0, 1 - child[j]) if u < 1 else (-1.0, child[j])
+            u = min(u, 2 - u)
+            step = math.pow(u + (1 - u) * slack**_EXPONENT, 1 / _EXPONENT) - 1
+            child[j] = _clip(child[j] + direction * step)

@@ -1,0 +1,101 @@
+"""Ways to choose the four agents' actions. A policy is any callable from an `Episode` to an action."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from l2o_core.jit import Bools, Floats, Ints
+from l2o_core.madac.episode import ACTION_COUNTS, JOINT_ACTIONS, Action, Episode
+from l2o_core.nn.checkpoints import Checkpoint
+
+INPUT_LIMIT = 5.0  # standardised features are clipped to this
+
+
+@dataclass(frozen=True)
+class Static:
+    """One setting for the whole run; "adapt" then means whenever it is allowed."""
+
+    action: Action
+
+    def __call__(self, episode: Episode) -> Action:
+        return self.action
+
+
+def random_actions(episode: Episode) -> Action:
+    return JOINT_ACTIONS[episode.rng.integers(len(JOINT_ACTIONS))]
+
+
+class Bandits:
+    """MA-UCB: one UCB1 bandit per agent on the shared reward. Make a new one for each run.
+
+    The authors' code has none, so this is inferred. Ties are broken at random, or the agents would try their
+    arms in lockstep and never tell their effects apart.
+    """
+
+    def __init__(self) -> None:
+        self._pulls = [[0] * count for count in ACTION_COUNTS]
+        self._rewards = [[0.0] * count for count in ACTION_COUNTS]
+
+    def __call__(self, episode: Episode) -> Action:
+        if episode.actions:
+            for agent, arm in enumerate(episode.actions[-1]):
+                self._pulls[agent][arm] += 1
+                self._rewards[agent][arm] += episode.reward
+        action = []
+        for pulls, rewards, draw in zip(self._pulls, self._rewards, episode.rng.random(4), strict=True):
+            bounds = [
+                total / n + math.sqrt(2 * math.log(episode.t) / n) if n else math.inf
+                for total, n in zip(rewards, pulls, strict=True)
+            ]
+            best = [arm for arm, bound in enumerate(bounds) if bound == max(bounds)]
+            action.append(best[int(draw * len(best))])
+        return action
+
+
+def allowed_outputs(joint: bool) -> Bools:
+    """Which outputs may be chosen, as [can adapt, head, output].
+
+    VDN has one head of four outputs per agent; DQN has one head with an output per joint action.
+    """
+    allowed = np.ones((2, 1, len(JOINT_ACTIONS)) if joint else (2, 4, 4), bool)
+    if joint:
+        allowed[0, 0] = [action[0] == 0 for action in JOINT_ACTIONS]
+    else:
+        allowed[0, 0, 1:] = allowed[1, 0, 2:] = False
+    return allowed
+
+
+class QPolicy:
+    """Acts greedily on Q-networks, in NumPy. Layer i is `weight.i` [head, in, out] and `bias.i` [head, 1, out]."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        tensors = {name: tensor.astype(np.float32) for name, tensor in checkpoint.tensors.items()}
+        self._shift, self._scale = tensors.pop("shift"), tensors.pop("scale")
+        self._layers = [(tensors[f"weight.{i}"], tensors[f"bias.{i}"]) for i in range(len(tensors) // 2)]
+        self._joint, self._decisions = checkpoint.config["joint"], checkpoint.config["decisions"]
+        self.allowed = allowed_outputs(self._joint)
+        self._penalty = np.where(self.allowed, 0, -np.inf)
+
+    def values(self, state: Floats) -> Floats:
+        """Q-values [head, output]."""
+        hidden = ((state - self._shift) / self._scale).clip(-INPUT_LIMIT, INPUT_LIMIT)[None]
+        for weight, bias in self._layers[:-1]:
+            hidden = np.maximum(hidden @ weight + bias, 0)
+        weight, bias = self._layers[-1]
+        return np.asarray((hidden @ weight + bias)[:, 0])
+
+    def best_outputs(self, state: Floats, can_adapt: bool) -> Ints:
+        return np.asarray((self.values(state) + self._penalty[int(can_adapt)]).argmax(axis=1))
+
+    def action(self, outputs: Ints) -> Action:
+        return JOINT_ACTIONS[outputs[0]] if self._joint else tuple(outputs.tolist())
+
+    def holds(self, episode: Episode) -> bool:
+        """Whether the last decision still stands."""
+        return bool(self._decisions and episode.t % math.ceil(episode.length / self._decisions))
+
+    def __call__(self, episode: Episode) -> Action:
+        if self.holds(episode):
+            return episode.actions[-1]
+        return self.action(self.best_outputs(episode.state, episode.can_adapt))

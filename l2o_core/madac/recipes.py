@@ -1,0 +1,109 @@
+"""How each policy is trained."""
+
+from dataclasses import dataclass, replace
+
+from l2o_core.madac.episode import HORIZON
+
+TRAINING_FAMILIES = ("DTLZ2", "WFG4", "WFG6")
+# The first word of every episode's seed, so that no two uses share a run.
+TRAINING_STREAM, VALIDATION_STREAM, TEST_STREAM = 1, 2, 3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Settings of Q-learning. The defaults are the authors' for VDN. A step is one generation."""
+
+    problems: tuple[str, ...]
+    steps_per_update: int
+    seed: int = 2022
+    horizon: int = HORIZON
+    adaptation: bool = True
+    steps: int = 405_000
+    # The networks
+    joint: bool = False  # one network over joint actions (DQN), or one per agent, summed (VDN)
+    hidden: tuple[int, ...] = (64, 64)
+    standardise_inputs: bool = False
+    input_noise: float = 0.0  # in training, on the measured features, in standard deviations
+    # Collecting
+    decisions: int | None = None  # per episode, evenly spaced; None for one every generation
+    epsilon: tuple[tuple[int, float], ...] = ((0, 1.0), (50_000, 0.05))  # (step, value), linear between them
+    stop_on_stagnation: bool = False
+    episodes_per_round: int = 12
+    warm_up_episodes: int = 32
+    buffer: int | None = None  # decisions; None keeps all
+    # Targets: those of `advantages.py` with this lambda, or else n-step double Q-learning as set below
+    trace: float | None = None
+    discount: float = 0.99
+    lookahead: int = 1
+    target_period: int = 200  # updates
+    standardise_rewards: bool = True
+    # Updating
+    batch: int = 32
+    whole_episodes: bool = True  # whether `batch` counts episodes or decisions
+    learning_rate: float = 1e-4
+    anneal: bool = False  # whether the learning rate falls linearly to zero
+    gradient_limit: float | None = 10.0
+    # Choosing the checkpoint: the best mean return on these problems, or the last one if there are none
+    validation_problems: tuple[str, ...] = ()
+    validation_runs: int = 15
+    validations: int = 20
+
+
+@dataclass(frozen=True)
+class RaceRecipe:
+    """Settings of the search for the best static setting."""
+
+    problems: tuple[str, ...]
+    seed: int = 2022
+    horizon: int = HORIZON
+    stages: tuple[tuple[int, int], ...] = ((1, 24), (4, 8), (12, 3), (30, 1))  # (runs per problem, survivors)
+
+
+def training_problems(m: int) -> tuple[str, ...]:
+    return tuple(f"{family}_{m}" for family in TRAINING_FAMILIES)
+
+
+def published_vdn(m: int) -> Recipe:
+    return Recipe(training_problems(m), steps_per_update=HORIZON * m)
+
+
+def tuned_vdn(m: int) -> Recipe:
+    """The same networks, features, actions and reward, with less noise in what is learned from."""
+    return replace(
+        published_vdn(m),
+        steps=810_000,
+        steps_per_update=300,
+        standardise_inputs=True,
+        input_noise=0.4,
+        decisions=20,
+        epsilon=((100_000, 1.0), (400_000, 0.35)),
+        warm_up_episodes=120,
+        trace=0.8,
+        batch=512,
+        whole_episodes=False,
+        learning_rate=2e-3,
+        anneal=True,
+    )
+
+
+def dqn(m: int, adaptation: bool) -> Recipe:
+    return replace(
+        published_vdn(m),
+        adaptation=adaptation,
+        steps=400_000,
+        steps_per_update=20,
+        joint=True,
+        hidden=(128, 128, 128),
+        epsilon=((100_000, 0.1), (500_000, 0.01)),
+        stop_on_stagnation=True,
+        episodes_per_round=1,
+        warm_up_episodes=1,
+        buffer=50_000,
+        lookahead=3,
+        target_period=160,
+        standardise_rewards=False,
+        whole_episodes=False,
+        learning_rate=3e-4,
+        gradient_limit=None,
+        validation_problems=(f"WFG6_{m}",),
+    )

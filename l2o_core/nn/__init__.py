@@ -1,0 +1,1 @@
+"""What the learned methods share: checkpoints and the training loop."""

@@ -1,0 +1,27 @@
+"""A fingerprint of the code behind a function or class, so that work stored before an edit is not resumed."""
+
+import hashlib
+import inspect
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_ROOT = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^\s*from (l2o_core[\w.]*) import", re.MULTILINE)
+
+
+@cache
+def source_digest(code: Callable[..., Any]) -> str:
+    """SHA-256 of `code`, its module if that is ours, and every module of ours which that one imports in turn."""
+    sources: dict[str, str] = {}
+    pending = [code.__module__] if code.__module__.startswith("l2o_core.") else []
+    while pending:
+        module = pending.pop()
+        if module not in sources:
+            path = _ROOT.joinpath(*module.split("."))
+            sources[module] = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text("utf-8")
+            pending += _IMPORT.findall(sources[module])
+    text = inspect.getsource(code) + "".join(sources[module] for module in sorted(sources))
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""The machinery that every notebook shares. It knows no method."""

@@ -1,0 +1,113 @@
+"""One execution of one notebook: it runs the grid, gathers the exhibits and leaves them in the output folder."""
+
+import json
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from l2o_core.files import exclusive, replacing, sha256, write_text
+from l2o_core.paths import RESULTS
+from l2o_core.workbook.cells import Cell, Runs
+from l2o_core.workbook.claims import Claim
+from l2o_core.workbook.manifest import FORMAT, environment, read_manifest
+from l2o_core.workbook.output import output_folder
+from l2o_core.workbook.parameters import Parameters
+from l2o_core.workbook.plots import Picture
+from l2o_core.workbook.runner import run_tasks
+from l2o_core.workbook.scorecard import write_scorecard
+from l2o_core.workbook.store import encode_runs, open_store, read_runs
+from l2o_core.workbook.tables import Table
+
+_Result = TypeVar("_Result")
+
+
+class Book:
+    """Nothing but finished cells is written until `finish`, so a broken-off run leaves the earlier files whole."""
+
+    def __init__(self, name: str, parameters: Parameters, results: Path = RESULTS) -> None:
+        self.name, self.parameters, self._results = name, parameters, results
+        self.out = output_folder(parameters)
+        self._started = time.monotonic()
+        self._files: dict[str, bytes] = {}
+        self._record: dict[str, Any] = {"weights": {}, "data": {}}
+
+    def each(self, tasks: Sequence[Callable[[], _Result]], label: str) -> list[_Result]:
+        """Run tasks that store their own work, such as trainings, on this machine's workers."""
+        finished = dict(run_tasks(tasks, label, self.parameters.jobs))
+        return [finished[index] for index in range(len(tasks))]
+
+    def record(self, section: str, digests: Mapping[str, str]) -> None:
+        """Name the `weights` or `data` that the runs rest on, for the manifest."""
+        self._record[section] |= digests
+
+    def run(self, cells: Sequence[Cell], serial: bool = False) -> Runs:
+        """Read what is stored and compute the rest. `serial` keeps timed cells from disturbing each other."""
+        parameters = self.parameters
+        stored = read_runs(self._results) if parameters.reuse else {}
+        distinct = {cell.key: cell for cell in cells}
+        outcomes = {key: stored[key] for key in distinct if key in stored}
+        reused = len(outcomes)
+        with open_store(self.out) as store:
+            for key, cell in distinct.items():
+                if key not in outcomes and not parameters.fresh and (outcome := store.get(cell)):
+                    outcomes[key] = outcome
+            missing = [cell for key, cell in distinct.items() if key not in outcomes]
+            counts = {"reused": reused, "resumed": len(outcomes) - reused, "computed": len(missing)}
+            workers = (1, "") if serial else (parameters.jobs, parameters.scheduler)
+            for index, outcome in run_tasks([cell.run for cell in missing], self.name, *workers):
+                store.put(missing[index], outcome)
+                outcomes[missing[index].key] = outcome
+        print("{} cells: {reused} read from results/, {resumed} resumed, {computed} computed.".format(len(distinct), **counts))
+        runs = Runs(cells, outcomes)
+        sizes = {"problem": runs.problems, "method": runs.methods, "run": {cell.seed for cell in cells}}
+        scope = ", ".join(f"{len(items)} {noun}{'s' * (len(items) != 1)}" for noun, items in sizes.items())
+        self._record |= {"cells": counts, "scope": scope}
+        self._files |= encode_runs(runs)
+        return runs
+
+    def table(self, name: str, table: Table) -> Table:
+        """Keep a table as `<name>.csv` and `<name>.tex`, and return it for display."""
+        self._files[f"{name}.csv"] = table.data.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
+        self._files[f"{name}.tex"] = table.latex().encode()
+        return table
+
+    def figure(self, name: str, picture: Picture) -> Picture:
+        """Keep a figure as `<name>.png`, and return it for display."""
+        self._files[f"{name}.png"] = picture.png
+        return picture
+
+    def judge(self, claims: Iterable[Claim]) -> Table:
+        """Compute the verdicts and keep them as `claims.csv`."""
+        excuse = "the smoke profile only proves the wiring" if self.parameters.profile == "smoke" else ""
+        verdicts = pd.DataFrame([claim.judge(excuse) for claim in claims])
+        self._files["claims.csv"] = verdicts.to_csv(index=False, float_format="%.4g", lineterminator="\n").encode()
+        return Table.of(verdicts if verdicts["why"].any() else verdicts.drop(columns="why"))
+
+    def finish(self) -> None:
+        """Write every file, then the manifest, then the scorecard."""
+        folder = self.out / self.name
+        with exclusive(self.out / ".lock"):
+            if (folder / "manifest.json").exists():
+                earlier = read_manifest(folder)["files"]
+                for path in sorted(folder.iterdir(), key=lambda path: path.name != "manifest.json"):
+                    if path.name == "manifest.json" or (path.name in earlier and path.name not in self._files):
+                        path.unlink()
+            for name, content in self._files.items():
+                with replacing(folder / name) as scratch:
+                    scratch.write_bytes(content)
+            manifest = {
+                "format": FORMAT,
+                "notebook": self.name,
+                "parameters": asdict(self.parameters),
+                **environment(),
+                **self._record,
+                "files": {name: sha256(folder / name) for name in sorted(self._files)},
+                "seconds": round(time.monotonic() - self._started, 1),
+            }
+            write_text(folder / "manifest.json", json.dumps(manifest, indent=1) + "\n")
+            write_scorecard(self.out)
+        print(f"Wrote {', '.join(sorted(self._files))} and manifest.json.")

@@ -1,0 +1,87 @@
+"""Finding notebooks and running them through Papermill."""
+
+import json
+import logging
+import pkgutil
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from l2o_core.errors import UserError, require_known
+from l2o_core.paths import NOTEBOOKS
+from l2o_core.workbook.output import output_folder
+from l2o_core.workbook.parameters import Parameters
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """The `l2o` entry of a notebook's metadata: its title, its `Parameters` class, and whether it must be named."""
+
+    path: Path
+    title: str
+    parameters: str
+    on_request: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+
+def notebooks(folder: Path = NOTEBOOKS) -> list[Notebook]:
+    paths = sorted(folder.glob("[0-9][0-9]_*.ipynb"))
+    entries = {path: json.loads(path.read_bytes())["metadata"].get("l2o") for path in paths}
+    return [Notebook(path, **entry) for path, entry in entries.items() if entry]
+
+
+def find(names: Sequence[str], folder: Path = NOTEBOOKS) -> list[Notebook]:
+    """The notebooks whose name contains one of `names`; without names, all that need not be named."""
+    everything = notebooks(folder)
+    parts = [Path(name).name.removesuffix(".ipynb").lower() for name in names]
+    for name, part in zip(names, parts, strict=True):
+        if not part or not any(part in notebook.name for notebook in everything):
+            require_known("notebook", name, [notebook.name for notebook in everything])
+    return [n for n in everything if (any(part in n.name for part in parts) if parts else not n.on_request)]
+
+
+def plan(chosen: Sequence[Notebook], options: Mapping[str, Any], texts: Mapping[str, str]) -> dict[Notebook, Parameters]:
+    """Check every notebook's parameters. One given as text goes to the notebooks that take it."""
+    classes: dict[Notebook, type[Parameters]] = {n: pkgutil.resolve_name(n.parameters) for n in chosen}
+    for name in texts:
+        require_known("parameter", name, {known: None for cls in classes.values() for known in cls.defaults()})
+    planned = {}
+    for notebook, cls in classes.items():
+        own = {name: cls.parse(name, text) for name, text in texts.items() if name in cls.defaults()}
+        planned[notebook] = cls(**{**options, **own})
+    for parameters in planned.values():
+        output_folder(parameters)
+    return planned
+
+
+def execute(notebook: Notebook, parameters: Parameters) -> None:
+    """Run a notebook, passing on its progress bars, and leave the executed copy in the output folder."""
+    import papermill
+
+    executed = output_folder(parameters) / f"{notebook.name}.executed.ipynb"
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    try:
+        papermill.execute_notebook(
+            str(notebook.path),
+            _unformatted(executed),
+            parameters=asdict(parameters),
+            progress_bar=False,
+            log_output=True,
+            stderr_file=sys.stderr,
+            request_save_on_cell_execute=False,
+            extra_arguments=["--log-level=ERROR"],
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename == UserError.__name__:
+            raise UserError(error.evalue) from error
+        raise UserError(f"{error.ename}: {error.evalue}. The traceback is in {executed}.") from error
+
+
+def _unformatted(path: Path) -> str:
+    """Papermill reads braces in a path as fields to fill."""
+    return str(path).replace("{", "{{").replace("}", "}}")

@@ -1,0 +1,76 @@
+"""A notebook's parameters: typed, and checked before any work starts."""
+
+import ast
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+from l2o_core.errors import UserError, require_known
+
+PROFILES = ("smoke", "quick", "full", "paper")
+MAX_RUNS = 1000
+MAX_SEED = 10**9
+_TYPE_NAMES = {str: "text", int: "a whole number", bool: "True or False"}
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """What every notebook takes. A notebook subclasses this to add its own."""
+
+    profile: str = "full"
+    seed: int = 0
+    retrain: bool = False
+    reuse: bool = True  # read cells that are stored in `results/`
+    out: str = ""  # empty for runs/<profile>
+    runs: int = 0  # per problem and method; 0 for the profile's number
+    jobs: int = 0  # 0 for one worker per core
+    scheduler: str = ""  # a Dask scheduler's address
+    fresh: bool = False  # ignore cells and trainings that are stored in `out`
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value, expected = getattr(self, field.name), type(field.default)
+            if type(value) is not expected:
+                raise UserError(f"Parameter {field.name} must be {_TYPE_NAMES[expected]}, not {value!r}.")
+        require_known("profile", self.profile, PROFILES)
+        for name, limit in (("seed", MAX_SEED), ("runs", MAX_RUNS), ("jobs", 1024)):
+            if not 0 <= getattr(self, name) <= limit:
+                raise UserError(f"Parameter {name} must be from 0 to {limit}, not {getattr(self, name)}.")
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        return {field.name: field.default for field in fields(cls)}
+
+    @classmethod
+    def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
+        """Read a notebook's `globals()`. Papermill only warns about unknown names, so its cell is checked here."""
+        injected = [source for source in namespace.get("In", ()) if source.startswith("# Parameters\n")]
+        for node in ast.walk(ast.parse(injected[-1] if injected else "")):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                require_known("parameter", node.id, cls.defaults())
+        return cls(**{name: namespace[name] for name in cls.defaults()})
+
+    @classmethod
+    def parse(cls, name: str, text: str) -> Any:
+        """A command line's text as the parameter's type. What does not convert stays text, and is refused later."""
+        expected = type(cls.defaults()[name])
+        if expected is bool:
+            return {"true": True, "false": False}.get(text.lower(), text)
+        return int(text) if expected is int and text.removeprefix("-").isdecimal() else text
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.out or f"runs/{self.profile}")
+
+    def seeds(self, profile_runs: int) -> range:
+        """The runs' seeds. Different values of `seed` share none."""
+        return range(self.seed * MAX_RUNS, self.seed * MAX_RUNS + (self.runs or profile_runs))
+
+
+def select(kind: str, names: str, known: Collection[str], default: Collection[str]) -> list[str]:
+    """The comma-separated `names`, each once and in the order of `known`, or `default` if there are none."""
+    chosen = [name.strip() for name in names.split(",") if name.strip()] or default
+    for name in chosen:
+        require_known(kind, name, known)
+    return [name for name in known if name in chosen]

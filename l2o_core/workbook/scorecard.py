@@ -1,0 +1,39 @@
+"""The scorecard: every claim of every finished notebook in an output folder, as Markdown."""
+
+import csv
+from pathlib import Path
+
+from l2o_core.files import write_text
+from l2o_core.workbook.manifest import read_manifest
+from l2o_core.workbook.output import SCORECARD_MARK
+
+_INTRODUCTION = """# Scorecard
+
+A claim is **reproduced** when its whole 95% interval keeps the rule, **not reproduced** when none of it does, and
+**inconclusive** otherwise. Intervals cover chance in the runs, not in training. *Published* is the same statistic
+of the paper's numbers, and is empty where the paper has none.
+"""
+
+
+def _row(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", r"\|").replace("<", "&lt;") for cell in cells) + " |"
+
+
+def scorecard(out: Path) -> str:
+    lines = [SCORECARD_MARK, "", _INTRODUCTION]
+    for folder in sorted(path.parent for path in out.glob("*/manifest.json")):
+        manifest = read_manifest(folder, verify=["claims.csv"])
+        lines += [f"## [{folder.name}]({folder.name})", ""]
+        lines += [f"Profile `{manifest['parameters']['profile']}`: {manifest['scope']}, on {manifest['cpu']}.", ""]
+        lines += [_row("Claim", "Rule", "Published", "Ours", "Interval", "Verdict"), _row(*["---"] * 6)]
+        with (folder / "claims.csv").open(encoding="utf-8", newline="") as file:
+            for claim in csv.DictReader(file):
+                interval = f"{claim['low']} to {claim['high']}" if claim["ours"] else ""
+                verdict = f"not tested: {claim['why']}" if claim["why"] else f"**{claim['verdict']}**"
+                lines.append(_row(claim["claim"], claim["rule"], claim["published"], claim["ours"], interval, verdict))
+        lines.append("")
+    return "\n".join(lines)
+
+
+def write_scorecard(out: Path) -> None:
+    write_text(out / "README.md", scorecard(out))

@@ -1,0 +1,49 @@
+"""Significance marks and intervals. Values are arrays [..., problem, run], and lower is better."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+LEVEL = 0.05
+MIN_RUNS = 4  # with fewer, no rank-sum test can reach the level
+_RESAMPLES = 1000
+
+
+class Estimate(NamedTuple):
+    """A statistic and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def marks(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """`+`, `-` or `~` per problem: significantly better than the reference, worse, or neither (Wilcoxon rank-sum)."""
+    exact = max(values.shape[-1], reference.shape[-1]) <= 8
+    test = stats.mannwhitneyu(values, reference, axis=-1, method="exact" if exact else "asymptotic")
+    lower = test.statistic < values.shape[-1] * reference.shape[-1] / 2
+    return np.where(test.pvalue < LEVEL, np.where(lower, "+", "-"), "~")
+
+
+def geometric_ratio(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The geometric mean, over problems, of the ratio of mean values."""
+    return np.asarray(np.exp(np.log(values.mean(axis=-1) / reference.mean(axis=-1)).mean(axis=-1)))
+
+
+def bootstrap(statistic: Callable[..., np.ndarray], *samples: np.ndarray) -> Estimate:
+    """A percentile interval from resampling the runs of each problem and sample apart.
+
+    A resample has one run fewer, which makes the variance of its mean unbiased. The problems are not resampled:
+    the interval speaks of these problems only.
+    """
+    rng = np.random.default_rng(0)
+    resamples = []
+    for sample in samples:
+        problems, runs = sample.shape
+        picks = rng.integers(runs, size=(_RESAMPLES, problems, max(runs - 1, 1)))
+        resamples.append(np.take_along_axis(sample[None], picks, axis=-1))
+    low, high = np.quantile(statistic(*resamples), [LEVEL / 2, 1 - LEVEL / 2], method="inverted_cdf")
+    value = float(statistic(*samples))
+    return Estimate(value, min(float(low), value), max(float(high), value))

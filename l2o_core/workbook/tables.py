@@ -1,0 +1,98 @@
+"""The one table style: whole and rounded in the notebook, as numbers in CSV, and escaped in LaTeX."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from l2o_core.workbook.cells import Runs
+from l2o_core.workbook.statistics import marks
+
+KINDS = ("published", "reproduced", "control", "improved")
+_SYMBOLS = {"+": "+", "-": "\N{MINUS SIGN}", "~": "≈", "": ""}
+_LATEX = {"\N{MINUS SIGN}": "$-$", "≈": r"$\approx$", "<": "$<$", ">": "$>$", "\N{MICRO SIGN}": r"$\mu$"}
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """`data` holds the numbers, and `shown` the text that a reader sees. `best` marks cells to set in bold."""
+
+    data: pd.DataFrame
+    shown: pd.DataFrame
+    best: pd.DataFrame | None = None
+
+    @classmethod
+    def of(cls, data: pd.DataFrame, digits: int = 4) -> "Table":
+        """Show a frame as it is, with its first column as the index."""
+
+        def text(value: object) -> str:
+            if not isinstance(value, float):
+                return "" if value is None else str(value)
+            return "" if np.isnan(value) else f"{float(f'{value:.{digits}g}'):g}"
+
+        return cls(data, data.set_index(data.columns[0]).map(text).rename_axis(None))
+
+    def __repr__(self) -> str:
+        return self.shown.to_string()
+
+    def _styled(self, escape: str) -> "pd.io.formats.style.Styler":
+        style = self.shown.style.set_uuid("l2o").format(escape=escape)
+        style = style.format_index(escape=escape, axis=0).format_index(escape=escape, axis=1)
+        if self.best is not None:
+            bold = np.where(self.best.reindex_like(self.shown).eq(True), "font-weight: bold", "")
+            style = style.apply(lambda _: bold, axis=None)
+        return style
+
+    def _repr_html_(self) -> str:
+        return self._styled("html").to_html()
+
+    def latex(self) -> str:
+        """A `tabular` that needs the booktabs package."""
+        text = self._styled("latex").to_latex(hrules=True, convert_css=True, multicol_align="c")
+        return text.translate(str.maketrans(_LATEX))
+
+
+def summarise(runs: Runs, metric: str, kinds: Mapping[str, str], reference: str) -> pd.DataFrame:
+    """Mean, deviation and mark against `reference` for each problem and each method of `kinds` that was run."""
+    frames = []
+    for method in (method for method in runs.methods if method in kinds):
+        values = runs.values(method, metric)
+        compared = method != reference and reference in runs.methods
+        columns = {
+            "problem": runs.problems,
+            "kind": kinds[method],
+            "method": method,
+            "mean": values.mean(axis=1),
+            "std": pd.DataFrame(values).std(axis=1),
+            "mark": marks(values, runs.values(reference, metric)) if compared else "",
+        }
+        frames.append(pd.DataFrame(columns))
+    return pd.concat(frames, ignore_index=True)
+
+
+def comparison(summary: pd.DataFrame, splits: Mapping[str, str]) -> Table:
+    """Problems down and methods across, grouped by kind, with the marks counted after each split of the problems.
+
+    The lowest published mean of a row is bold, and so is the lowest of ours.
+    """
+    data = summary.assign(split=summary["problem"].map(splits))
+    data = data.sort_values("kind", key=lambda kind: kind.map(KINDS.index), kind="stable")
+    text = [
+        f"{mean:#.4g} {'' if np.isnan(std) else f'({std:.1e})'} {_SYMBOLS[mark]}".strip()
+        for mean, std, mark in zip(data["mean"], data["std"], data["mark"], strict=True)
+    ]
+    lowest = data.groupby(["problem", data["kind"] == "published"])["mean"].transform("min")
+    wide = data.assign(text=text, best=data["mean"] == lowest).pivot(index="problem", columns=["kind", "method"])
+    rows = {}
+    for split in dict.fromkeys(splits.values()):
+        problems = [problem for problem in splits if splits[problem] == split and problem in wide.index]
+        rows |= {problem: wide["text"].loc[problem] for problem in problems}
+        if problems:
+            rows[f"{split}: +/\N{MINUS SIGN}/≈"] = wide["mark"].loc[problems].apply(_count_marks)
+    shown = pd.DataFrame(rows).T.rename_axis(columns=[None, None])
+    return Table(data, shown, pd.DataFrame(wide["best"]))
+
+
+def _count_marks(column: "pd.Series[str]") -> str:
+    return "/".join(str((column == mark).sum()) for mark in "+-~") if column.any() else ""
