@@ -2,9 +2,11 @@
 
 import math
 import sys
-from typing import Annotated
+from itertools import islice
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from l2o_core.errors import UserError
 from l2o_core.workbook import driver
@@ -23,6 +25,21 @@ Out = Annotated[str, typer.Option(metavar="DIR", help="The output folder.", show
 Fresh = Annotated[bool, typer.Option("--fresh", help="Ignore the work that is stored in the output folder.")]
 
 
+class _TakesPairs(TyperCommand):
+    """Typer cannot repeat an option of two values, so `-p KEY VALUE` is handed to it as `-p KEY=VALUE`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        joined, words = [], iter(args)
+        for word in words:
+            joined.append(word)
+            if word == "-p":
+                pair = list(islice(words, 2))
+                if len(pair) < 2 or "=" in pair[0]:
+                    raise UserError("-p takes a name and a value, as in: -p runs 10")
+                joined.append("=".join(pair))
+        return super().parse_args(ctx, joined)
+
+
 @app.command("list")
 def list_notebooks() -> None:
     """Name the notebooks."""
@@ -30,7 +47,7 @@ def list_notebooks() -> None:
         print(f"{notebook.name:<16}{notebook.title}{' (runs only when named)' * notebook.on_request}")
 
 
-@app.command()
+@app.command(cls=_TakesPairs)
 def reproduce(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Parts of notebooks' names.")] = None,
     profile: Profile = "quick",
@@ -41,18 +58,19 @@ def reproduce(
     fresh: Fresh = False,
     pairs: Annotated[
         list[str] | None,
-        typer.Option("-p", click_type=(str, str), metavar="KEY VALUE", help="Set a notebook's parameter."),  # type: ignore[call-overload]
+        typer.Option("-p", metavar="KEY VALUE", help="Set a notebook's parameter."),
     ] = None,
 ) -> None:
     """Run notebooks and write their tables, figures and scorecard. A run that was stopped resumes."""
     options = {"profile": profile, "retrain": retrain, "out": out, "jobs": jobs, "scheduler": scheduler}
-    texts = {pair[0]: pair[1] for pair in pairs or ()}
+    texts = dict(pair.partition("=")[::2] for pair in pairs or ())
     planned = driver.plan(driver.find(names or ()), {**options, "fresh": fresh, "reuse": False}, texts)
     failed = False
     for notebook, parameters in planned.items():
         try:
             driver.execute(notebook, parameters)
-            print(f"{notebook.name}: tables in {parameters.folder / notebook.name}, verdicts in {parameters.folder / 'README.md'}")
+            folder = parameters.folder
+            print(f"{notebook.name}: tables in {folder / notebook.name}, verdicts in {folder / 'README.md'}")
         except UserError as error:
             print(f"Error in {notebook.name}: {error}", file=sys.stderr)
             failed = True
@@ -63,7 +81,9 @@ def reproduce(
 def train(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="Such as madac-3. A wrong name lists them all.")],
     profile: Profile = "full",
-    minutes: Annotated[float, typer.Option(metavar="M", help="Stop after this long.", show_default="no limit")] = math.inf,
+    minutes: Annotated[
+        float, typer.Option(metavar="M", help="Stop after this long.", show_default="no limit")
+    ] = math.inf,
     device: Annotated[str, typer.Option(metavar="D", help="Where the updates run: cpu, cuda, cuda:1, ...")] = "cpu",
     seed: Annotated[int, typer.Option(metavar="N", help="As the notebooks' parameter.")] = 0,
     out: Out = "",

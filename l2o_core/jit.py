@@ -10,6 +10,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from l2o_core.paths import PACKAGE
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
@@ -18,26 +20,26 @@ Bools = NDArray[np.bool_]
 Size = tuple[int, ...]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_PACKAGE = Path(__file__).parent
+_CONFIG: Any = numba.config  # its settings are made at run time
 
 
 def _cache_folder() -> Path:
     # numba does not notice an edit to a kernel that is called from another file, so the cache is named
     # after every file that holds one.
-    sources = (path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py")))
+    sources = (path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))
     digest = hashlib.sha256(b"".join(source for source in sources if re.search(rb"@\w*kernel|njit", source)))
-    return Path(numba.config.CACHE_DIR or _PACKAGE / "__pycache__") / f"kernels-{digest.hexdigest()[:12]}"
+    return Path(_CONFIG.CACHE_DIR or PACKAGE / "__pycache__") / f"kernels-{digest.hexdigest()[:12]}"
 
 
 _CACHE = str(_cache_folder())
 
 
 def _compile(function: _Function, **options: Any) -> _Function:
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
+    previous, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _CACHE
     try:
         return cast(_Function, numba.njit(cache=True, fastmath=True, error_model="numpy", **options)(function))
     finally:
-        numba.config.CACHE_DIR = previous
+        _CONFIG.CACHE_DIR = previous
 
 
 def kernel(function: _Function) -> _Function:

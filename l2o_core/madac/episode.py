@@ -83,7 +83,7 @@ class Episode:
 
     def step(self, action: Action) -> float:
         """Run one generation of differential evolution as the agents chose, and return their reward."""
-        if tuple(action) not in _LEGAL:
+        if not np.iterable(action) or tuple(action) not in _LEGAL:
             raise UserError(f"An action is four indices below {ACTION_COUNTS}, not {action!r}.")
         adapt, neighbourhood, operator, scale = map(int, action)
         adapt &= self.can_adapt
@@ -123,6 +123,11 @@ class Episode:
         self.stagnation = 0 if value < self.best_igd else self.stagnation + 1
         self.best_igd = min(self.best_igd, value)
         return self.reward
+
+
+def describe(action: Action) -> str:
+    """Such as `adapt, K=20, OP1, F=0.5`."""
+    return "{}, K={}, {}, F={}".format(*(labels[index] for labels, index in zip(AGENTS.values(), action, strict=True)))
 
 
 def triangle_reward(initial: float, best: float, new: float) -> float:

@@ -117,7 +117,7 @@ def _spread(points: Floats, axes: Size) -> float:
                 squared += difference * difference
             row += np.sqrt(squared)
             widest = max(widest, np.float32(squared).view(np.int32))
-        total += row
+        total += float(row)
     return 2 * total / (n * n * math.sqrt(np.int32(widest).view(np.float32))) if widest > 0 else 0.0
 
 

@@ -129,7 +129,7 @@ def _generation(
 
 @kernel
 def _neighbourhoods(weights: Floats) -> Ints:
-    """Each weight vector's nearest ones, [n, 30]; ties go to the lower index."""
+    """Each weight vector's 30 nearest, nearest first, as the first columns of a row."""
     m, n = weights.shape
     nearest, distances = np.zeros((n, MAX_NEIGHBOURS + 1), np.int64), np.empty(MAX_NEIGHBOURS + 1)
     for i in range(n):
@@ -163,11 +163,12 @@ class Moead:
         m = problem.n_obj
         self._family, self._axes = problem.family, (0,) * m
         self._stream = rng.integers(2**64, size=1, dtype=np.uint64)
-        self.x = rng.random((POPULATION, problem.n_var))
-        self.f = problem.evaluate_unit(self.x).T.copy()
+        self.x: Floats = rng.random((POPULATION, problem.n_var))
+        self.f: Floats = problem.evaluate_unit(self.x).T.copy()
         self.ideal = self.f.min(axis=1)
         self.evaluations = POPULATION
-        self.archive_x, self.archive_f = self.x[:0].copy(), self.f[:, :0].copy()
+        self.archive_x: Floats = np.empty((0, problem.n_var))
+        self.archive_f: Floats = np.empty((m, 0))
         self._set_weights(simplex_lattice(m, {3: 19, 5: 6, 7: 4}[m]).T.copy())
 
     def _set_weights(self, weights: Floats) -> None:

@@ -14,7 +14,7 @@ from l2o_core.problems.multiobjective import Problem
 _PerAgent = dict[str, Any]
 
 
-class MoeadEnv(ParallelEnv[str, Any, int]):
+class MoeadEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no types
     """The agents `weights`, `neighbourhood`, `operator` and `scale` configure MOEA/D, one generation a step.
 
     Each sees `{"observation": the 22 features, "action_mask": ...}` and gets the same triangle reward. A masked
@@ -22,7 +22,7 @@ class MoeadEnv(ParallelEnv[str, Any, int]):
     and `best_igd`.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"name": "madac_moead_v0", "render_modes": []}  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {"name": "madac_moead_v0", "render_modes": []}
     render_mode = None
 
     def __init__(self, problem: str = "DTLZ2_3", horizon: int = HORIZON) -> None:

@@ -9,6 +9,7 @@ from l2o_core.madac.episode import JOINT_ACTIONS, Episode
 from l2o_core.madac.policies import Static
 from l2o_core.madac.recipes import VALIDATION_STREAM, RaceRecipe
 from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.problems.multiobjective import Problem
 
 
 class Race:
@@ -44,8 +45,8 @@ class Race:
             self._stage += 1
 
     def export(self) -> Checkpoint:
-        runs = sum(map(len, self._igds)) * len(self._settings.problems)
-        return Checkpoint({}, {"action": JOINT_ACTIONS[self._alive[0]]}, {"episodes": runs})
+        length = self._settings.horizon * sum(Problem(name).n_obj for name in self._settings.problems)
+        return Checkpoint({}, {"action": JOINT_ACTIONS[self._alive[0]]}, {"steps": sum(map(len, self._igds)) * length})
 
     def state_dict(self) -> dict[str, Any]:
         return {"record": (self._igds, self._alive, self._stage)}

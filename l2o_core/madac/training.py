@@ -108,7 +108,8 @@ class QTrainer:
         held = {name: column[: len(self._replay)] for name, column in self._replay.columns.items()}
         held["known"] = self._learner.team_value(held["state"].to(self._device), held["output"].to(self._device)).cpu()
         rewards, contexts, known, problems = (
-            held[name].unflatten(0, (self._episodes, -1)).numpy() for name in ("reward", "context", "known", "problem")
+            torch.unflatten(held[name], 0, (self._episodes, -1)).numpy()
+            for name in ("reward", "context", "known", "problem")
         )
         held["advantage"][:] = torch.from_numpy(advantages(rewards, contexts, known, problems[:, 0], trace)).flatten()
 

@@ -14,8 +14,9 @@ from tqdm import tqdm
 
 from l2o_core.errors import UserError
 from l2o_core.files import exclusive, replacing
-from l2o_core.nn.checkpoints import FORMAT, Checkpoint
 from l2o_core.machine import cpu_name
+from l2o_core.nn.checkpoints import FORMAT, Checkpoint
+from l2o_core.sources import source_digest
 
 _SNAPSHOT_SECONDS = 30
 
@@ -40,6 +41,13 @@ class Trainer(Protocol):
     def export(self) -> Checkpoint: ...
 
 
+def require_device(device: str) -> None:
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise UserError(f"Cannot train on {device!r}: {str(error).splitlines()[0]}. Try --device cpu.") from error
+
+
 def _resume(trainer: Trainer, snapshot: Path) -> float:
     """Restore the trainer and return the CPU-seconds that it has had."""
     try:
@@ -53,18 +61,25 @@ def _resume(trainer: Trainer, snapshot: Path) -> float:
 def train(trainer: Trainer, name: str, folder: Path, minutes: float = math.inf, fresh: bool = False) -> Path | None:
     """Train until done and return the weights' file, or return None once `minutes` have passed.
 
-    Files in `folder` are named after the recipe. So the same call resumes, or returns the finished file at once,
-    and another recipe never overwrites them. `fresh` starts again.
+    Files in `folder` are named after the recipe and the trainer's source. So the same call resumes, or returns
+    the finished file at once, and another recipe never overwrites them. `fresh` starts again.
+
+    It computes on one thread: the networks are too small to gain from more, and the weights then do not depend on
+    the number of cores.
     """
-    stem = f"{name}-{hashlib.sha256(json.dumps(trainer.recipe, sort_keys=True).encode()).hexdigest()[:10]}"
+    identity = json.dumps([trainer.recipe, source_digest(type(trainer))], sort_keys=True)
+    stem = f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
     weights, snapshot = folder / f"{stem}.safetensors", folder / f"{stem}.resume"
+    torch.set_num_threads(1)
     with exclusive(folder / f"{stem}.lock"):
         if weights.exists() and not fresh:
             return weights
         spent = _resume(trainer, snapshot) if snapshot.exists() and not fresh else 0.0
         cpu_start, saved_at = time.process_time() - spent, time.monotonic()
         deadline = saved_at + 60 * minutes
-        with tqdm(total=100, desc=name, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", disable=None) as bar:
+        with tqdm(
+            total=100, desc=name, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", ncols=80, mininterval=2
+        ) as bar:
             while trainer.progress < 1:
                 trainer.advance()
                 bar.update(min(100 * trainer.progress, 100) - bar.n)

@@ -61,7 +61,11 @@ class Book:
             for index, outcome in run_tasks([cell.run for cell in missing], self.name, *workers):
                 store.put(missing[index], outcome)
                 outcomes[missing[index].key] = outcome
-        print("{} cells: {reused} read from results/, {resumed} resumed, {computed} computed.".format(len(distinct), **counts))
+        print(
+            "{} cells: {reused} read from results/, {resumed} resumed, {computed} computed.".format(
+                len(distinct), **counts
+            )
+        )
         runs = Runs(cells, outcomes)
         sizes = {"problem": runs.problems, "method": runs.methods, "run": {cell.seed for cell in cells}}
         scope = ", ".join(f"{len(items)} {noun}{'s' * (len(items) != 1)}" for noun, items in sizes.items())

@@ -45,7 +45,9 @@ def find(names: Sequence[str], folder: Path = NOTEBOOKS) -> list[Notebook]:
     return [n for n in everything if (any(part in n.name for part in parts) if parts else not n.on_request)]
 
 
-def plan(chosen: Sequence[Notebook], options: Mapping[str, Any], texts: Mapping[str, str]) -> dict[Notebook, Parameters]:
+def plan(
+    chosen: Sequence[Notebook], options: Mapping[str, Any], texts: Mapping[str, str]
+) -> dict[Notebook, Parameters]:
     """Check every notebook's parameters. One given as text goes to the notebooks that take it."""
     classes: dict[Notebook, type[Parameters]] = {n: pkgutil.resolve_name(n.parameters) for n in chosen}
     for name in texts:

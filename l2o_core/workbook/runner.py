@@ -22,7 +22,7 @@ def _connect(scheduler: str, stack: ExitStack) -> None:
     except ImportError as error:
         raise UserError('A scheduler needs Dask. Install the extra: pip install ".[cluster]".') from error
     try:
-        stack.enter_context(Client(scheduler, timeout=10))  # type: ignore[no-untyped-call]
+        stack.enter_context(Client(scheduler, timeout=10))
     except (OSError, ValueError) as error:
         raise UserError(f"No Dask scheduler answers at {scheduler}: {error}. Check the address.") from error
     stack.enter_context(joblib.parallel_config(backend="dask"))

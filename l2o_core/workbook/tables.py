@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,15 +85,22 @@ def comparison(summary: pd.DataFrame, splits: Mapping[str, str]) -> Table:
     ]
     lowest = data.groupby(["problem", data["kind"] == "published"])["mean"].transform("min")
     wide = data.assign(text=text, best=data["mean"] == lowest).pivot(index="problem", columns=["kind", "method"])
-    rows = {}
+    rows: dict[str, Any] = {}
     for split in dict.fromkeys(splits.values()):
         problems = [problem for problem in splits if splits[problem] == split and problem in wide.index]
         rows |= {problem: wide["text"].loc[problem] for problem in problems}
         if problems:
             rows[f"{split}: +/\N{MINUS SIGN}/≈"] = wide["mark"].loc[problems].apply(_count_marks)
-    shown = pd.DataFrame(rows).T.rename_axis(columns=[None, None])
+    shown = pd.DataFrame(rows).T
+    shown.columns.names = [None, None]
     return Table(data, shown, pd.DataFrame(wide["best"]))
 
 
 def _count_marks(column: "pd.Series[str]") -> str:
     return "/".join(str((column == mark).sum()) for mark in "+-~") if column.any() else ""
+
+
+def cost_table(runs: Runs) -> Table:
+    """What each method's runs took."""
+    seconds = runs.frame.drop_duplicates(["method", "key"]).groupby("method", sort=False)["seconds"]
+    return Table.of(seconds.agg(runs="size", seconds="sum", per_run="mean").reset_index(), digits=3)

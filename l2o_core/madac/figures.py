@@ -1,0 +1,104 @@
+"""MA-DAC's pictures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+
+from l2o_core.madac.episode import ACTION_COUNTS, AGENTS, Episode
+from l2o_core.madac.policies import Static
+from l2o_core.madac.rq1 import COLUMNS, SPLITS
+from l2o_core.madac.runs import PERIODS
+from l2o_core.workbook.cells import Runs
+from l2o_core.workbook.plots import LINES, PALETTE, Picture, band, picture
+
+_COLOURS = dict(
+    zip(COLUMNS, [PALETTE[i] for i in (0, 1, 8, 4)] + ["black"] + [PALETTE[i] for i in (2, 7, 9, 3, 5)], strict=True)
+)
+_PROGRESS = np.linspace(0, 1, PERIODS + 1)
+
+
+def _some(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
+    """Those of `wanted` that were run, or else the first that was."""
+    return [name for name in wanted if name in available] or [available[0]]
+
+
+def _scatter(panel: Any, points: np.ndarray, colour: str) -> None:
+    panel.scatter(*points.T, s=5, color=colour, depthshade=False, linewidths=0)
+    panel.view_init(25, 45)
+    panel.set(xticks=[0, 1], yticks=[0, 1], zticks=[0, 1])
+    panel.tick_params(pad=-3)
+
+
+def adaptation(problem: str = "WFG4_3") -> Picture:
+    """One static setting run twice, without and with weight adaptation."""
+    with picture(f"What weight adaptation does on {problem}", 4, size=(2.5, 2.4), projection="3d") as drawn:
+        for adapt, (weights, population) in enumerate((drawn.panels[:2], drawn.panels[2:])):
+            episode = Episode(problem, seed=0).play(Static((adapt, 1, 0, 1)))
+            _scatter(weights, episode.moead.weights.T, PALETTE[7])
+            _scatter(population, episode.moead.f.T / episode.problem.front_scale, PALETTE[2 * adapt])
+            weights.set_title(("Fixed weights", "Adapted weights")[adapt])
+            population.set_title(f"Their solutions: IGD {episode.igds[-1]:.3f}")
+    return drawn
+
+
+def convergence(runs: Runs) -> Picture:
+    """Best IGD so far, from the first twentieth of the run on."""
+    title = "Best IGD so far against the share of generations used: means and 95% bands"
+    with picture(title, len(runs.problems), columns=3, size=(3.3, 1.75)) as drawn:
+        for problem, panel in zip(runs.problems, drawn.panels, strict=True):
+            for method in runs.methods:
+                curves = runs.curves(problem, method, "igd")[:, 1:]
+                band(panel, _PROGRESS[1:], curves, method, _COLOURS[method], LINES[COLUMNS[method].kind])
+            panel.set(title=f"{problem} ({SPLITS[problem]})", yscale="log", xlim=(0, 1))
+            low, high = panel.get_ylim()
+            panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5) if high > 2.5 * low else range(1, 10)))
+            panel.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+        drawn.legend(columns=4)
+    return drawn
+
+
+def fronts(runs: Runs) -> Picture:
+    """The first run's last population: in space for three objectives, else in parallel coordinates."""
+    problems = _some(("DTLZ2_3", "WFG9_3", "WFG9_5"), runs.problems)
+    methods = _some(("MOEA/D", "DQN", "Best static", "MA-DAC"), runs.methods)
+    title = "Last populations of the first run, with each objective divided by its largest value on the front"
+    with picture(title, len(problems) * len(methods), len(methods), size=(2.5, 2.2)) as drawn:
+        for (problem, method), panel in zip(((p, m) for p in problems for m in methods), drawn.panels, strict=True):
+            points = runs.curves(problem, method, "front")[0]
+            if points.shape[1] == 3:
+                place = panel.get_subplotspec()
+                panel.remove()
+                panel = drawn.figure.add_subplot(place, projection="3d")
+                _scatter(panel, points, _COLOURS[method])
+            else:
+                objectives = np.arange(1, points.shape[1] + 1)
+                panel.plot(objectives, points.T, color=_COLOURS[method], alpha=0.25, linewidth=0.6)
+                panel.set(xticks=objectives, xlabel="objective", ylim=(0, 1.2))
+            panel.set_title(f"{method}, {problem}")
+    return drawn
+
+
+def choices(runs: Runs, method: str) -> Picture:
+    """For each agent, the share of runs that take each action, period by period."""
+    if method not in runs.methods:
+        with picture(f"{method} was not run", size=(8, 0.1)) as drawn:
+            drawn.panels[0].set_axis_off()
+        return drawn
+    problems = _some(("DTLZ2_3", "DTLZ2_5", "WFG4_5", "WFG6_7", "WFG9_7"), runs.problems)
+    title = f"What the agents of {method} choose: share of runs against the share of generations used"
+    with picture(title, len(problems) * len(AGENTS), size=(2.5, 1.15)) as drawn:
+        for row, problem in enumerate(problems):
+            actions = np.unravel_index(runs.curves(problem, method, "choices"), ACTION_COUNTS)
+            panels = drawn.panels[row * len(AGENTS) :]
+            for (agent, labels), taken, panel in zip(AGENTS.items(), actions, panels, strict=False):
+                shares = np.array([(taken == action).mean(axis=0) for action in range(len(labels))])
+                shares = np.column_stack([shares, shares[:, -1]])
+                panel.stackplot(_PROGRESS, shares, labels=labels, colors=PALETTE, step="post", linewidth=0)
+                panel.set(xlim=(0, 1), ylim=(0, 1), yticks=[], xticks=[0, 0.5, 1] * (problem == problems[-1]))
+                if row == 0:
+                    spacing = {"columnspacing": 0.7, "handlelength": 0.9, "handletextpad": 0.3, "frameon": False}
+                    panel.legend(title=agent, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1), **spacing)
+            panels[0].set_ylabel(problem)
+    return drawn

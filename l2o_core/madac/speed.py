@@ -1,0 +1,130 @@
+"""The speed benchmark's grid, tables and targets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from l2o_core.madac.models import HORIZONS
+from l2o_core.madac.timing import moead_footprint, moead_timing
+from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.problems.multiobjective import Problem
+from l2o_core.workbook.cells import Cell, Runs
+from l2o_core.workbook.claims import Claim, NotTested
+from l2o_core.workbook.parameters import Parameters, select
+from l2o_core.workbook.plots import PALETTE, Picture, picture
+from l2o_core.workbook.statistics import Estimate
+from l2o_core.workbook.tables import Table
+
+_PROBLEMS = ("DTLZ2_3", "WFG9_5", "WFG4_7")
+_REPEATS = {"smoke": 1, "quick": 1, "full": 3, "paper": 3}
+_GENERATIONS = {"smoke": 2, "quick": 50, "full": 300, "paper": 300}
+_LABELS = {"ours_sbx_us": "ours, SBX", "ours_de_us": "ours, DE", "pygmo_us": "pygmo", "pymoo_us": "pymoo"}
+
+
+@dataclass(frozen=True)
+class SpeedParameters(Parameters):
+    problems: str = ""  # comma-separated; empty for the profile's
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.chosen()
+
+    def chosen(self) -> list[str]:
+        return select("problem", self.problems, _PROBLEMS, _PROBLEMS[:1] if self.profile == "smoke" else _PROBLEMS)
+
+
+def model_names(parameters: SpeedParameters) -> list[str]:
+    return [f"{name}-{Problem(p).n_obj}" for p in parameters.chosen() for name in ("madac", "madac-published")]
+
+
+def grid(parameters: SpeedParameters, models: Mapping[str, Checkpoint]) -> list[Cell]:
+    """The policy timed is the published recipe's, which is the slower: it runs its networks every generation."""
+    cells, seeds = [], parameters.seeds(_REPEATS[parameters.profile])
+    horizon = {"horizon": HORIZONS[parameters.profile]}
+    for problem in parameters.chosen():
+        model = models[f"madac-published-{Problem(problem).n_obj}"]
+        settings = {**horizon, "generations": _GENERATIONS[parameters.profile], "model": model}
+        cells += [Cell(problem, "timing", seed, moead_timing, settings) for seed in seeds]
+        cells.append(Cell(problem, "footprint", seeds[0], moead_footprint, horizon))
+    return cells
+
+
+def _speed_ups(runs: Runs) -> dict[str, np.ndarray]:
+    """Ratios within each repeat, [problem, repeat]. Ours is the slower of our two operators."""
+    timing = partial(runs.values, "timing")
+    ours = np.maximum(timing("ours_sbx_us"), timing("ours_de_us"))
+    return {
+        "pygmo / ours": timing("pygmo_us") / ours,
+        "pymoo / ours": timing("pymoo_us") / ours,
+        "pymoo run / episode": timing("pymoo_run_s") / timing("episode_s"),
+    }
+
+
+def _medians(runs: Runs, columns: Mapping[str, np.ndarray]) -> Table:
+    medians = {name: np.median(values, axis=1) for name, values in columns.items()}
+    return Table.of(pd.DataFrame({"problem": runs.problems, **medians}), digits=3)
+
+
+def time_table(runs: Runs) -> Table:
+    labels = {metric: f"{label} (µs)" for metric, label in _LABELS.items()}
+    labels |= {"episode_s": "our episode (s)", "pymoo_run_s": "pymoo run (s)"}
+    return _medians(runs, {label: runs.values("timing", metric) for metric, label in labels.items()})
+
+
+def ratio_table(runs: Runs) -> Table:
+    return _medians(runs, _speed_ups(runs))
+
+
+def footprint_table(runs: Runs) -> Table:
+    labels = {"first_s": "first episode (s)", "later_s": "cached (s)", "first_mb": "first episode (MB)"}
+    labels |= {"later_mb": "cached (MB)", "training_mb": "training (MB)"}
+    return _medians(runs, {label: runs.values("footprint", metric) for metric, label in labels.items()})
+
+
+def figure(runs: Runs) -> Picture:
+    with picture("Plain MOEA/D: microseconds per evaluation, one thread", len(runs.problems), size=(3.2, 1.6)) as drawn:
+        for problem, panel in zip(runs.problems, drawn.panels, strict=True):
+            medians = [np.median(runs.values("timing", metric, [problem])) for metric in _LABELS]
+            panel.bar_label(
+                panel.barh(list(_LABELS.values()), medians, color=[PALETTE[i] for i in (0, 0, 7, 7)]),
+                fmt="%.3g",
+                padding=2,
+            )
+            panel.set(title=problem, xscale="log", xlim=(0.1, 10 * max(medians)))
+            panel.invert_yaxis()
+    return drawn
+
+
+def claims(runs: Runs, models: Mapping[str, Checkpoint]) -> list[Claim]:
+    """Our own targets. An interval runs from the least value measured to the greatest."""
+
+    def spread(values: np.ndarray) -> Estimate:
+        return Estimate(float(np.median(values)), float(values.min()), float(values.max()))
+
+    def speed_up(name: str) -> Callable[[], Estimate]:
+        def measure() -> Estimate:
+            if _PROBLEMS[0] not in runs.problems:
+                raise NotTested(f"needs {_PROBLEMS[0]}")
+            return spread(_speed_ups(runs)[name][0])
+
+        return measure
+
+    origins = [model.origin for model in models.values()]
+    minutes = np.array([origin["cpu_minutes"] * 405_000 / origin["steps"] for origin in origins])
+    peaks = np.max([runs.values("footprint", f"{use}_mb") for use in ("first", "later", "training")], axis=0)
+    return [
+        Claim("Plain MOEA/D outruns pygmo's", "speed-up on DTLZ2_3", ">=", 2, speed_up("pygmo / ours")),
+        Claim("Plain MOEA/D outruns pymoo's", "speed-up on DTLZ2_3", ">=", 300, speed_up("pymoo / ours")),
+        Claim(
+            "A whole MA-DAC episode outruns pymoo's plain MOEA/D",
+            "speed-up on DTLZ2_3",
+            ">=",
+            50,
+            speed_up("pymoo run / episode"),
+        ),
+        Claim("A policy trains in minutes", "CPU-minutes per 405,000 steps", "<=", 10, partial(spread, minutes)),
+        Claim("A worker fits a laptop", "peak MB", "<", 1000, partial(spread, peaks)),
+    ]

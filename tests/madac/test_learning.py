@@ -1,0 +1,111 @@
+import json
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+import torch
+
+from l2o_core.madac import models
+from l2o_core.madac.advantages import advantages
+from l2o_core.madac.episode import Episode
+from l2o_core.madac.learner import Learner
+from l2o_core.madac.policies import QPolicy, Static
+from l2o_core.madac.race import Race
+from l2o_core.madac.recipes import RaceRecipe, dqn, published_vdn, tuned_vdn
+from l2o_core.madac.replay import Replay, transitions
+from l2o_core.madac.training import QTrainer
+from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.workbook.parameters import Parameters
+
+
+def rows(rewards, discount=0.5, lookahead=1):
+    states = [np.full(22, t, np.float32) for t in range(len(rewards))]
+    outputs = [np.array([0, 1, 2, 3])] * len(rewards)
+    return transitions(states, [t == 2 for t in range(len(rewards))], outputs, rewards, discount, lookahead)
+
+
+def test_n_step_returns_by_hand():
+    made = rows([1, 2, 4, 8, 16], lookahead=3)
+    assert made["reward"].tolist() == [3, 6, 12, 16, 16]
+    assert made["discount"].tolist() == [0.125, 0.125, 0, 0, 0]
+    assert made["next_state"][:2, 0].tolist() == [3, 4]
+
+
+def test_the_buffer_forgets_its_oldest():
+    replay, rng = Replay(5), np.random.default_rng(0)
+    for rewards in ([1, 2], [3, 4], [5, 6]):
+        replay.add(rows(rewards))
+    assert set(replay.sample(100, False, rng)["reward"].tolist()) == {2, 3, 4, 5, 6}
+    assert sorted(replay.sample(9, True, rng)["reward"].tolist()) == [3, 4, 5, 6]
+
+
+def test_the_double_q_loss_by_hand():
+    learner = Learner(replace(published_vdn(3), standardise_rewards=False))
+    with torch.no_grad():  # constant networks: online prefers the last allowed output, the target the first
+        for network, values in ((learner.online, [0.0, 1, 2, 3]), (learner.target, [40.0, 30, 20, 10])):
+            network.weight[-1].zero_()
+            network.bias[-1][:] = torch.tensor(values)
+    goals = [1 + 0.5 * (40 + 30), 2 + 0.5 * (30 + 30), 4]  # "adapt" is masked, then allowed; then the end
+    loss = learner.loss(rows([1, 2, 4]), np.random.default_rng(0))
+    assert loss.item() == pytest.approx(np.mean([(6 - goal) ** 2 for goal in goals]))
+
+
+@pytest.mark.parametrize("recipe", [tuned_vdn(3), dqn(3, True)])
+def test_the_exported_policy_has_the_networks_values(recipe):
+    learner, states = Learner(recipe), torch.randn(50, 22, generator=torch.Generator().manual_seed(0)) * 3 + 1
+    learner.standardise_inputs(states)
+    states[0] = 1000  # clipped on both sides alike
+    expected = learner.online(states).detach().numpy().transpose(1, 0, 2)
+    values = [QPolicy(learner.checkpoint()).values(state) for state in states.numpy()]
+    np.testing.assert_allclose(values, expected - expected.mean(axis=2, keepdims=True), atol=2e-3)
+
+
+def test_advantages_credit_the_action_and_not_the_luck_before_it():
+    rng = np.random.default_rng(0)
+    luck, first, second = 100 * rng.normal(size=2000), rng.normal(size=2000), rng.normal(size=2000)
+    rewards = np.column_stack([np.zeros(2000), luck + first + second])  # all is paid at the end
+    contexts = np.array([[luck], [luck + first]]).transpose(2, 0, 1)
+    problems, unknown, known = np.zeros(2000, int), np.zeros((2000, 2)), np.column_stack([first, second])
+    np.testing.assert_allclose(advantages(rewards, contexts, unknown, problems, trace=0), known, atol=0.2)
+    whole = advantages(rewards, contexts, unknown, problems, trace=1)[:, 0]
+    np.testing.assert_allclose(whole, (first + second) / 2**0.5, atol=0.2)
+    np.testing.assert_allclose(advantages(rewards, contexts, known, problems, trace=1), known, atol=0.2)
+
+
+def test_a_short_training_beats_random_actions():
+    small = replace(tuned_vdn(3), problems=("DTLZ2_3",), horizon=20, steps=12_000, steps_per_update=30)
+    trainer = QTrainer(replace(small, warm_up_episodes=48))
+    while trainer.progress < 1:
+        trainer.advance()
+    policies = QPolicy(trainer.export()), lambda episode: episode.rng.integers([2, 4, 4, 4])
+    learned, random = (np.mean([Episode("DTLZ2_3", s, 20).play(p).best_igd for s in range(10)]) for p in policies)
+    assert learned < 0.85 * random
+
+
+def test_the_race_finds_the_small_steps_that_a_sphere_needs():
+    race = Race(RaceRecipe(("DTLZ2_3",), horizon=10, stages=((1, 8), (4, 1))))
+    while race.progress < 1:
+        race.advance()
+    assert race.export().config["action"][2] in (0, 1)
+    assert race.export().origin["steps"] == (128 + 8 * 3) * 30
+
+
+@pytest.mark.parametrize("name", ["madac-3", "madac-published-3", "dqn-adaptive-3"])
+def test_an_interrupted_training_gives_the_same_weights(name, tmp_path):
+    whole = models.train(name, Parameters(profile="smoke", out=str(tmp_path / "whole")))
+    stops = 0
+    while not (pieces := models.train(name, Parameters(profile="smoke", out=str(tmp_path / "pieces")), 1e-9)):
+        stops += 1
+    assert stops > 1
+    assert Checkpoint.load(pieces).origin["updates"] > 0
+    assert Checkpoint.load(pieces).digest == Checkpoint.load(whole).digest
+
+
+@pytest.mark.parametrize("name", models.RECIPES)
+def test_shipped_weights_have_todays_recipe_and_solve_a_problem(name):
+    model, recipe = models.shipped(name), models.recipe_for(name, "full")
+    assert model.origin["recipe"] == json.loads(json.dumps(asdict(recipe)))
+    assert {problem[:-2] for problem in recipe.problems} == {"DTLZ2", "WFG4", "WFG6"}
+    policy = QPolicy(model) if model.tensors else Static(model.config["action"])
+    episode = Episode(recipe.problems[0], 0, adaptation=getattr(recipe, "adaptation", True)).play(policy)
+    assert episode.best_igd < 0.8 * episode.igds[0]

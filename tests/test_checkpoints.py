@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from l2o_core.errors import UserError
+from l2o_core.madac import models
+from l2o_core.nn import checkpoints
+from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.workbook.parameters import Parameters
+
+SAVED = Checkpoint({"w": np.arange(6, dtype=np.float16).reshape(2, 3)}, {"size": 2}, {"seed": 1})
+
+
+def test_a_checkpoint_comes_back_whole(tmp_path):
+    SAVED.save(tmp_path / "model")
+    loaded = Checkpoint.load(tmp_path / "model")
+    assert (loaded.tensors["w"].tolist(), loaded.config, loaded.origin) == (
+        [[0, 1, 2], [3, 4, 5]],
+        {"size": 2},
+        {"seed": 1},
+    )
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:-4], lambda b: b"", lambda b: b[:-1] + b"\x01"])
+def test_a_damaged_checkpoint_is_refused(damage, tmp_path):
+    path = tmp_path / "model"
+    SAVED.save(path)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(UserError, match="l2o train"):
+        Checkpoint.load(path)
+
+
+def test_a_later_format_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(checkpoints, "FORMAT", 2)
+        SAVED.save(tmp_path / "model")
+    with pytest.raises(UserError, match="Upgrade"):
+        Checkpoint.load(tmp_path / "model")
+
+
+def test_a_truncated_snapshot_is_named(tmp_path):
+    parameters = Parameters(profile="smoke", out=str(tmp_path))
+    assert models.train("dqn-3", parameters, minutes=1e-9) is None
+    (snapshot,) = tmp_path.glob("training/*.resume")
+    snapshot.write_bytes(snapshot.read_bytes()[:5000])
+    with pytest.raises(UserError, match=snapshot.name):
+        models.train("dqn-3", parameters)

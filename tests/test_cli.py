@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+import pytest
+
+from l2o_core import cli
+
+
+@pytest.fixture
+def l2o(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["l2o", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("reproduce --profile fast", "Unknown profile 'fast'. Choose from: smoke, quick"),
+        ("reproduce ribo", "Unknown notebook 'ribo'. Choose from: 10_madac_rq1"),
+        ("reproduce -p run 3", "Unknown parameter 'run'. Choose from:"),
+        ("reproduce -p runs 2.5", "runs must be a whole number, not '2.5'"),
+        ("reproduce -p runs -1", "runs must be from 0 to 1000"),
+        ("reproduce -p retrain maybe", "retrain must be True or False"),
+        ("reproduce -p problems DTLZ2_4", "Unknown problem 'DTLZ2_4'. Choose from: DTLZ2_3"),
+        ("reproduce -p methods NSGA", "Unknown method 'NSGA'. Choose from: MOEA/D"),
+        ("reproduce madac speed -p problems WFG5_3", "Unknown problem 'WFG5_3'"),
+        ("reproduce -p runs", "-p takes a name and a value"),
+        ("reproduce --jobs -2", "jobs must be from 0"),
+        ("train madac", "Unknown model 'madac'. Choose from: dqn-3"),
+        ("train madac-3 --minutes 0", "--minutes must be above 0"),
+        ("train madac-3 --device abacus", "Cannot train on 'abacus'"),
+    ],
+)
+def test_bad_input_gets_one_message_before_any_work(arguments, message, l2o, tmp_path):
+    assert message in l2o(*arguments.split())
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("out", "cause"), [("README.md", "it is a file"), ("README.md/x", "Not a directory"), (".", "overwrite its README")]
+)
+def test_a_bad_output_folder_is_refused(out, cause, l2o, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    assert cause in l2o("reproduce", "--out", out)
+    assert (tmp_path / "README.md").read_text() == "mine"
+
+
+def test_list_names_the_notebooks(l2o, capsys):
+    assert l2o("list") == 0
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["10_madac_rq1", "90_speed"]
+
+
+@pytest.mark.parametrize(
+    ("module", "absent"), [("l2o_core.cli", {"torch", "numba", "pandas"}), ("l2o_core.madac.rq1", {"torch"})]
+)
+def test_imports_stay_light(module, absent):
+    loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)
+    assert not absent & set(loaded.split())
