@@ -49,7 +49,7 @@ def list_notebooks() -> None:
 
 @app.command(cls=_TakesPairs)
 def reproduce(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Parts of notebooks' names.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Parts of notebooks' names.")] = None,
     profile: Profile = "quick",
     retrain: Annotated[bool, typer.Option("--retrain", help="Train the models; do not use shipped weights.")] = False,
     out: Out = "",

@@ -13,6 +13,8 @@ _MEASURES = ("HV", "ND", "Dist")
 _SUMMARIES = ("{}", "change of {}", "mean of last 5 {}", "sd of last 5 {}", "mean {} so far", "variance of {} so far")
 FEATURE_NAMES = ("1/m", "1/D", "t/T", "stagnation", *(s.format(m) for s in _SUMMARIES for m in _MEASURES))
 KNOWN_FEATURES = 3  # the first ones, which are fixed in advance and not measured
+# The levels of HV and Dist, and their variances so far: these mostly say which problem is being solved.
+LEVEL_FEATURES = (4, 6, 10, 12, 16, 18, 19, 21)
 
 
 @cache

@@ -13,9 +13,8 @@ from l2o_core.madac.runs import PERIODS
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.plots import LINES, PALETTE, Picture, band, picture
 
-_COLOURS = dict(
-    zip(COLUMNS, [PALETTE[i] for i in (0, 1, 8, 4)] + ["black"] + [PALETTE[i] for i in (2, 7, 9, 3, 5)], strict=True)
-)
+_INKS = (*PALETTE, "black", "navy")
+_COLOURS = dict(zip(COLUMNS, (_INKS[i] for i in (0, 1, 8, 4, 10, 2, 7, 9, 11, 3, 5)), strict=True))
 _PROGRESS = np.linspace(0, 1, PERIODS + 1)
 
 
@@ -45,7 +44,7 @@ def adaptation(problem: str = "WFG4_3") -> Picture:
 
 def convergence(runs: Runs) -> Picture:
     """Best IGD so far, from the first twentieth of the run on."""
-    title = "Best IGD so far against the share of generations used: means and 95% bands"
+    title = "Best IGD so far against the share of the run: means and 95% bands"
     with picture(title, len(runs.problems), columns=3, size=(3.3, 1.75)) as drawn:
         for problem, panel in zip(runs.problems, drawn.panels, strict=True):
             for method in runs.methods:

@@ -57,6 +57,7 @@ class Learner(nn.Module):
         deviation = states.double().std(dim=0)
         self.online.shift.copy_(states.double().mean(dim=0))
         self.online.scale.copy_(deviation.where(deviation > 1e-6, 1.0))
+        self.online.scale[list(self.recipe.withheld)] = torch.inf  # so they always read zero
         self.update_target()
 
     def update_target(self) -> None:
@@ -85,7 +86,7 @@ class Learner(nn.Module):
         state = batch["state"]
         if self.recipe.input_noise:
             noise = rng.standard_normal(state.shape, np.float32) * (np.arange(len(FEATURE_NAMES)) >= KNOWN_FEATURES)
-            state = state + self.recipe.input_noise * self.online.scale * state.new_tensor(noise)
+            state = state + self.recipe.input_noise * self.online.scale.nan_to_num(posinf=0) * state.new_tensor(noise)
         goal = self.bootstrapped_goal(batch) if self.recipe.trace is None else batch["advantage"]
         return nn.functional.mse_loss(self.team_value(state, batch["output"]), goal)
 

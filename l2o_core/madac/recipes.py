@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from l2o_core.madac.episode import HORIZON
+from l2o_core.madac.features import LEVEL_FEATURES
 
 TRAINING_FAMILIES = ("DTLZ2", "WFG4", "WFG6")
 # The first word of every episode's seed, so that no two uses share a run.
@@ -23,6 +24,7 @@ class Recipe:
     joint: bool = False  # one network over joint actions (DQN), or one per agent, summed (VDN)
     hidden: tuple[int, ...] = (64, 64)
     standardise_inputs: bool = False
+    withheld: tuple[int, ...] = ()  # features that the networks do not see; needs `standardise_inputs`
     input_noise: float = 0.0  # in training, on the measured features, in standard deviations
     # Collecting
     decisions: int | None = None  # per episode, evenly spaced; None for one every generation
@@ -68,13 +70,14 @@ def published_vdn(m: int) -> Recipe:
 
 
 def tuned_vdn(m: int) -> Recipe:
-    """The same networks, features, actions and reward, with less noise in what is learned from."""
+    """The same networks, actions and reward, with less noise to learn through and less to tell problems apart by."""
     return replace(
         published_vdn(m),
         steps=810_000,
         steps_per_update=300,
         standardise_inputs=True,
-        input_noise=0.4,
+        withheld=LEVEL_FEATURES,
+        input_noise=0.5,
         decisions=20,
         epsilon=((100_000, 1.0), (400_000, 0.35)),
         warm_up_episodes=120,

@@ -28,6 +28,7 @@ class Column:
     function: Callable[..., Outcome]
     settings: Mapping[str, Any] = field(default_factory=dict)
     model: str = ""
+    share: float = 1.0  # of the generations
 
     def model_for(self, problem: str) -> str:
         return f"{self.model}-{Problem(problem).n_obj}"
@@ -43,6 +44,7 @@ COLUMNS = {
     "Best static": Column("control", moead_trained_run, model="static"),
     "Random actions": Column("control", moead_random_run),
     "MOEA/D (equal evaluations)": Column("control", moead_baseline_run, {"children": 1}),
+    "MOEA/D (half the generations)": Column("control", moead_baseline_run, {"children": 2}, share=0.5),
     "DQN (adaptation on)": Column("control", moead_trained_run, model="dqn-adaptive"),
     "MA-UCB (adaptation on)": Column("control", moead_bandit_run, {"adaptation": True}),
 }
@@ -75,7 +77,7 @@ def grid(parameters: Rq1Parameters, models: Mapping[str, Checkpoint]) -> list[Ce
     cells = []
     for problem, method in parameters.pairs():
         column = COLUMNS[method]
-        settings = {"horizon": HORIZONS[parameters.profile], **column.settings}
+        settings = {"horizon": round(HORIZONS[parameters.profile] * column.share), **column.settings}
         if column.model:
             settings["model"] = models[column.model_for(problem)]
         seeds = parameters.seeds(_RUNS[parameters.profile])
@@ -124,7 +126,7 @@ def agreement_table(runs: Runs) -> Table:
     for method in (method for method in runs.methods if COLUMNS[method].kind == "reproduced"):
         ratios[method] = runs.values(method, "igd").mean(axis=1) / published_means(method, runs.problems)[:, 0]
     ratios.loc["geometric mean"] = ratios.prod() ** (1 / len(ratios)) if ratios.size else []
-    return Table.of(ratios.round(3).reset_index(names="problem"))
+    return Table.of(ratios.reset_index(names="problem"), ".3f")
 
 
 def overview_table(runs: Runs) -> Table:
@@ -144,4 +146,4 @@ def overview_table(runs: Runs) -> Table:
         )
         row["all, last IGD"] = float(geometric_ratio(runs.values(method, "igd_last"), paper))
         rows.append(row)
-    return Table.of(pd.DataFrame(rows).round(3))
+    return Table.of(pd.DataFrame(rows), ".3f")

@@ -86,6 +86,9 @@ def claims(runs: Runs) -> list[Claim]:
         ),
         beats("MA-DAC beats random actions", ["Random actions"]),
         beats(
+            "MA-DAC beats MOEA/D at equal evaluations", ["MOEA/D (equal evaluations)", "MOEA/D (half the generations)"]
+        ),
+        beats(
             "MA-DAC beats DQN and MA-UCB when they may adapt weights", ["DQN (adaptation on)", "MA-UCB (adaptation on)"]
         ),
         Claim("MOEA/D's IGD is as published", "problems within 5%", ">=", 22, near("MOEA/D", 0.95, 1.05)),

@@ -65,7 +65,7 @@ def _speed_ups(runs: Runs) -> dict[str, np.ndarray]:
 
 def _medians(runs: Runs, columns: Mapping[str, np.ndarray]) -> Table:
     medians = {name: np.median(values, axis=1) for name, values in columns.items()}
-    return Table.of(pd.DataFrame({"problem": runs.problems, **medians}), digits=3)
+    return Table.of(pd.DataFrame({"problem": runs.problems, **medians}), ".2f")
 
 
 def time_table(runs: Runs) -> Table:

@@ -64,6 +64,7 @@ def plan(
 def execute(notebook: Notebook, parameters: Parameters) -> None:
     """Run a notebook, passing on its progress bars, and leave the executed copy in the output folder."""
     import papermill
+    from nbclient.exceptions import DeadKernelError
 
     executed = output_folder(parameters) / f"{notebook.name}.executed.ipynb"
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
@@ -78,6 +79,8 @@ def execute(notebook: Notebook, parameters: Parameters) -> None:
             request_save_on_cell_execute=False,
             extra_arguments=["--log-level=ERROR"],
         )
+    except DeadKernelError as error:
+        raise UserError("Its Python process was stopped. Run the same command to resume.") from error
     except papermill.PapermillExecutionError as error:
         if error.ename == UserError.__name__:
             raise UserError(error.evalue) from error

@@ -38,7 +38,7 @@ def environment() -> dict[str, Any]:
 
 def read_manifest(folder: Path, verify: Iterable[str] = ()) -> dict[str, Any]:
     """Read a finished notebook's manifest, and check the files named in `verify` against it."""
-    remedy = "Restore the folder, or run its notebook again with `l2o reproduce`."
+    remedy = "Restore the folder, or delete it and run its notebook again."
     try:
         manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
     except ValueError as error:

@@ -24,13 +24,13 @@ class Table:
     best: pd.DataFrame | None = None
 
     @classmethod
-    def of(cls, data: pd.DataFrame, digits: int = 4) -> "Table":
-        """Show a frame as it is, with its first column as the index."""
+    def of(cls, data: pd.DataFrame, style: str = ".4g") -> "Table":
+        """Show a frame with its first column as the index, and its floats in the format `style`."""
 
         def text(value: object) -> str:
             if not isinstance(value, float):
                 return "" if value is None else str(value)
-            return "" if np.isnan(value) else f"{float(f'{value:.{digits}g}'):g}"
+            return "" if np.isnan(value) else format(value, style)
 
         return cls(data, data.set_index(data.columns[0]).map(text).rename_axis(None))
 
@@ -103,4 +103,4 @@ def _count_marks(column: "pd.Series[str]") -> str:
 def cost_table(runs: Runs) -> Table:
     """What each method's runs took."""
     seconds = runs.frame.drop_duplicates(["method", "key"]).groupby("method", sort=False)["seconds"]
-    return Table.of(seconds.agg(runs="size", seconds="sum", per_run="mean").reset_index(), digits=3)
+    return Table.of(seconds.agg(runs="size", seconds="sum", per_run="mean").reset_index(), ".2f")
