@@ -20,7 +20,7 @@ from l2o_core.workbook.tables import Table
 
 _PROBLEMS = ("DTLZ2_3", "WFG9_5", "WFG4_7")
 _REPEATS = {"smoke": 1, "quick": 1, "full": 3, "paper": 3}
-_GENERATIONS = {"smoke": 2, "quick": 50, "full": 300, "paper": 300}
+_GENERATIONS = {"smoke": 2, "quick": 30, "full": 300, "paper": 300}
 _LABELS = {"ours_sbx_us": "ours, SBX", "ours_de_us": "ours, DE", "pygmo_us": "pygmo", "pymoo_us": "pymoo"}
 
 
@@ -46,7 +46,8 @@ def grid(parameters: SpeedParameters, models: Mapping[str, Checkpoint]) -> list[
     horizon = {"horizon": HORIZONS[parameters.profile]}
     for problem in parameters.chosen():
         model = models[f"madac-published-{Problem(problem).n_obj}"]
-        settings = {**horizon, "generations": _GENERATIONS[parameters.profile], "model": model}
+        generations = min(_GENERATIONS[parameters.profile], 300 if problem == _PROBLEMS[0] else 30)  # pymoo is slow
+        settings = {**horizon, "generations": generations, "model": model}
         cells += [Cell(problem, "timing", seed, moead_timing, settings) for seed in seeds]
         cells.append(Cell(problem, "footprint", seeds[0], moead_footprint, horizon))
     return cells
