@@ -77,7 +77,7 @@ def execute(notebook: Notebook, parameters: Parameters) -> None:
             log_output=True,
             stderr_file=sys.stderr,
             request_save_on_cell_execute=False,
-            extra_arguments=["--log-level=ERROR"],
+            extra_arguments=["--log-level=CRITICAL"],
         )
     except DeadKernelError as error:
         raise UserError("Its Python process was stopped. Run the same command to resume.") from error
