@@ -67,7 +67,8 @@ def execute(notebook: Notebook, parameters: Parameters) -> None:
     from nbclient.exceptions import DeadKernelError
 
     executed = output_folder(parameters) / f"{notebook.name}.executed.ipynb"
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    for name in ("papermill", "asyncio"):  # they would log every output, and a traceback on Ctrl-C
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         papermill.execute_notebook(
             str(notebook.path),
