@@ -91,7 +91,7 @@ def figure(runs: Runs) -> Picture:
             medians = [np.median(runs.values("timing", metric, [problem])) for metric in _LABELS]
             panel.bar_label(
                 panel.barh(list(_LABELS.values()), medians, color=[PALETTE[i] for i in (0, 0, 7, 7)]),
-                fmt="%.3g",
+                fmt=lambda value: f"{value:.{2 if value < 100 else 0}f}",
                 padding=2,
             )
             panel.set(title=problem, xscale="log", xlim=(0.1, 10 * max(medians)))
