@@ -27,9 +27,16 @@ _MAKERS: dict[str, Callable[[int], Recipe | RaceRecipe]] = {
     "dqn-adaptive": partial(recipes.dqn, adaptation=True),
     "static": lambda m: RaceRecipe(recipes.training_problems(m)),
 }
-RECIPES = {f"{name}-{m}": make(m) for name, make in _MAKERS.items() for m in OBJECTIVE_COUNTS}
+
+
+def model_name(kind: str, m: int) -> str:
+    """Such as `madac-5`, the tuned policy for five objectives."""
+    return f"{kind}-{m}"
+
+
+RECIPES = {model_name(name, m): make(m) for name, make in _MAKERS.items() for m in OBJECTIVE_COUNTS}
 HORIZONS = {"smoke": 10, "quick": HORIZON, "full": HORIZON, "paper": HORIZON}
-_MOST_STEPS = {"smoke": 2_000, "quick": 40_000, "full": math.inf, "paper": 405_000}
+_MOST_STEPS = {"smoke": 2_000, "quick": 40_000, "full": math.inf, "paper": Recipe.steps}
 _SHORT_RACES = {"smoke": ((1, 2), (2, 1)), "quick": ((1, 8), (4, 1))}
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from l2o_core.madac.models import HORIZONS
+from l2o_core.madac.models import HORIZONS, model_name
 from l2o_core.madac.recipes import TRAINING_FAMILIES
 from l2o_core.madac.runs import moead_bandit_run, moead_baseline_run, moead_random_run, moead_trained_run
 from l2o_core.nn.checkpoints import Checkpoint
@@ -31,7 +31,7 @@ class Column:
     share: float = 1.0  # of the generations
 
     def model_for(self, problem: str) -> str:
-        return f"{self.model}-{Problem(problem).n_obj}"
+        return model_name(self.model, Problem(problem).n_obj)
 
 
 REFERENCE = "MA-DAC"

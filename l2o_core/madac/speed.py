@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from l2o_core.madac.models import HORIZONS
+from l2o_core.madac.models import HORIZONS, model_name
+from l2o_core.madac.recipes import Recipe
 from l2o_core.madac.timing import moead_footprint, moead_timing
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.problems.multiobjective import Problem
@@ -37,7 +38,7 @@ class SpeedParameters(Parameters):
 
 
 def model_names(parameters: SpeedParameters) -> list[str]:
-    return [f"{name}-{Problem(p).n_obj}" for p in parameters.chosen() for name in ("madac", "madac-published")]
+    return [model_name(name, Problem(p).n_obj) for p in parameters.chosen() for name in ("madac", "madac-published")]
 
 
 def grid(parameters: SpeedParameters, models: Mapping[str, Checkpoint]) -> list[Cell]:
@@ -45,7 +46,7 @@ def grid(parameters: SpeedParameters, models: Mapping[str, Checkpoint]) -> list[
     cells, seeds = [], parameters.seeds(_REPEATS[parameters.profile])
     horizon = {"horizon": HORIZONS[parameters.profile]}
     for problem in parameters.chosen():
-        model = models[f"madac-published-{Problem(problem).n_obj}"]
+        model = models[model_name("madac-published", Problem(problem).n_obj)]
         generations = min(_GENERATIONS[parameters.profile], 300 if problem == _PROBLEMS[0] else 30)  # pymoo is slow
         settings = {**horizon, "generations": generations, "model": model}
         cells += [Cell(problem, "timing", seed, moead_timing, settings) for seed in seeds]
@@ -114,7 +115,7 @@ def claims(runs: Runs, models: Mapping[str, Checkpoint]) -> list[Claim]:
         return measure
 
     origins = [model.origin for model in models.values()]
-    minutes = np.array([origin["cpu_minutes"] * 405_000 / origin["steps"] for origin in origins])
+    minutes = np.array([origin["cpu_minutes"] * Recipe.steps / origin["steps"] for origin in origins])
     peaks = np.max([runs.values("footprint", f"{use}_mb") for use in ("first", "later", "training")], axis=0)
     return [
         Claim("Plain MOEA/D outruns pygmo's", "speed-up on DTLZ2_3", ">=", 2, speed_up("pygmo / ours")),
