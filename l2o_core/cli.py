@@ -3,12 +3,14 @@
 import math
 import sys
 from itertools import islice
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from l2o_core.errors import UserError
+from l2o_core.errors import UserError, require_known
+from l2o_core.files import require_writable
 from l2o_core.workbook import driver
 from l2o_core.workbook.parameters import PROFILES, Parameters
 
@@ -44,7 +46,7 @@ class _TakesPairs(TyperCommand):
 def list_notebooks() -> None:
     """Name the notebooks."""
     for notebook in driver.notebooks():
-        print(f"{notebook.name:<16}{notebook.title}{' (runs only when named)' * notebook.on_request}")
+        print(f"{notebook.name:<18}{notebook.title}{' (runs only when named)' * notebook.on_request}")
 
 
 @app.command(cls=_TakesPairs)
@@ -90,13 +92,54 @@ def train(
     fresh: Fresh = False,
 ) -> None:
     """Train one model. The same command resumes, and `reproduce --retrain` picks the weights up."""
-    from l2o_core.madac import models
+    from l2o_core.madac.models import CATALOGUE as MADAC
+    from l2o_core.routing.models import CATALOGUE as ROUTING
 
+    catalogues = {name: catalogue for catalogue in (MADAC, ROUTING) for name in sorted(catalogue.names)}
+    require_known("model", model, catalogues)
     parameters = Parameters(profile=profile, seed=seed, out=out, fresh=fresh)
     if not minutes > 0:
         raise UserError(f"--minutes must be above 0, not {minutes}.")
-    weights = models.train(model, parameters, minutes, device)
+    weights = catalogues[model].train(model, parameters, minutes, device)
     print(f"Weights: {weights}" if weights else "Time is up. Run the same command, without --fresh, to resume.")
+
+
+@app.command()
+def solve(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CVRPLIB .vrp or a TSPLIB .tsp file.")],
+    solver: Annotated[str, typer.Option(metavar="S", help="A wrong name lists them all.")] = "elg+",
+    polish: Annotated[float, typer.Option(metavar="SECONDS", help="Let PyVRP improve the solution.")] = 0,
+    out: Annotated[Path | None, typer.Option(metavar="F", help="Write the .sol or .tour file here.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="F", help="Draw the routes in this .png file.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same solution.")] = 0,
+    weights: Annotated[Path | None, typer.Option(metavar="F", help="Use these in place of the shipped ones.")] = None,
+) -> None:
+    """Solve a routing problem. Prints the solution, unless --out is given, and last `Cost <number>`."""
+    from l2o_core.routing import solve as solve_instance
+
+    if plot and plot.suffix.lower() != ".png":
+        raise UserError(f"--plot writes a PNG. Give a name that ends in .png, not {plot}.")
+    require_writable([path for path in (out, plot) if path], keep=[path for path in (file, weights) if path])
+    solution = solve_instance(file, solver, seed=seed, polish=polish, weights=weights)
+    if solution.unpolished:
+        print(f"Constructed by {solver}: {solution.unpolished.cost:.15g}")
+        print(f"Polished by PyVRP: {solution.cost:.15g}")
+    if out:
+        solution.write(out)
+    else:
+        print(solution.text().removesuffix(solution.cost_line + "\n"), end="")
+    print(solution.cost_line)
+    if plot:
+        solution.plot(plot)
+
+
+@app.command()
+def data() -> None:
+    """Download the benchmarks, or check those in the folder that L2O_DATA names."""
+    from l2o_core.data import fetch_all
+
+    count, folder = fetch_all()
+    print(f"{count} files in {folder} match their checksums.")
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -31,6 +31,16 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def require_writable(paths: Sequence[Path], keep: Sequence[Path]) -> None:
+    """Refuse, before any work, outputs that cannot be written or would take the place of each other or of `keep`."""
+    for index, path in enumerate(paths):
+        if path.resolve() in [other.resolve() for other in (*keep, *paths[:index])]:
+            raise UserError(f"{path} is named twice, and would be overwritten. Name another output file.")
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if (path.exists() and not path.is_file()) or not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise UserError(f"Cannot write a file at {path}. Name a plain file in a folder that you may write to.")
 
 
 @contextmanager

@@ -1,24 +1,21 @@
-"""The trained models by name: shipped, or trained at a profile's budget."""
+"""MA-DAC's models, and their recipes at each profile."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from l2o_core.errors import require_known
 from l2o_core.madac import recipes
-from l2o_core.madac.episode import HORIZON, describe
+from l2o_core.madac.episode import HORIZON
 from l2o_core.madac.recipes import RaceRecipe, Recipe
-from l2o_core.nn.checkpoints import Checkpoint
-from l2o_core.paths import WEIGHTS
+from l2o_core.nn.catalogue import Catalogue
 from l2o_core.problems.multiobjective import OBJECTIVE_COUNTS
-from l2o_core.workbook.book import Book
-from l2o_core.workbook.output import output_folder
 from l2o_core.workbook.parameters import Parameters
-from l2o_core.workbook.tables import Table
+
+if TYPE_CHECKING:  # running a trained policy does not need torch
+    from l2o_core.nn.loop import Trainer
 
 _MAKERS: dict[str, Callable[[int], Recipe | RaceRecipe]] = {
     "madac": recipes.tuned_vdn,
@@ -58,45 +55,13 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe | RaceRecipe:
     )
 
 
-def train(name: str, parameters: Parameters, minutes: float = math.inf, device: str = "cpu") -> Path | None:
-    """Train or resume one model in the output folder. Returns its file, or None if time ran out."""
-    recipe = recipe_for(name, parameters.profile, parameters.seed)
-    # These import torch, which running a trained policy does not need.
+def _trainer(name: str, parameters: Parameters, device: str) -> "Trainer":
     from l2o_core.madac.race import Race
     from l2o_core.madac.training import QTrainer
-    from l2o_core.nn import loop
 
-    loop.require_device(device)
-    trainer = Race(recipe) if isinstance(recipe, RaceRecipe) else QTrainer(recipe, device)
-    return loop.train(trainer, name, output_folder(parameters) / "training", minutes, parameters.fresh)
+    recipe = recipe_for(name, parameters.profile, parameters.seed)
+    return Race(recipe) if isinstance(recipe, RaceRecipe) else QTrainer(recipe, device)
 
 
-def shipped(name: str) -> Checkpoint:
-    require_known("model", name, sorted(RECIPES))
-    return Checkpoint.load(WEIGHTS / f"{name}.safetensors")
-
-
-def obtain(book: Book, names: Iterable[str]) -> dict[str, Checkpoint]:
-    """The shipped models, or with `retrain` newly trained ones."""
-    names = sorted(set(names))
-    if book.parameters.retrain:
-        files = book.each([partial(train, name, book.parameters) for name in names], "models")
-        models = {name: Checkpoint.load(file) for name, file in zip(names, files, strict=True) if file}
-    else:
-        models = {name: shipped(name) for name in names}
-    book.record("weights", {name: model.digest for name, model in models.items()})
-    return models
-
-
-def training_table(models: dict[str, Checkpoint]) -> Table:
-    """What each model cost, as recorded in its file, and the setting that each race chose."""
-    rows = [
-        (
-            name,
-            *(str(model.origin.get(count, "")) for count in ("steps", "updates")),
-            model.origin["cpu_minutes"],
-            describe(model.config["action"]) if "action" in model.config else "",
-        )
-        for name, model in models.items()
-    ]
-    return Table.of(pd.DataFrame(rows, columns=["model", "steps", "updates", "CPU-minutes", "setting chosen"]))
+CATALOGUE = Catalogue(RECIPES, _trainer)
+train, shipped, obtain = CATALOGUE.train, CATALOGUE.shipped, CATALOGUE.obtain

@@ -4,8 +4,9 @@ import numpy as np
 
 from l2o_core.jit import Bools, Floats, Ints, Size, inner_kernel, kernel
 from l2o_core.madac.geometry import sparsity, undominated
-from l2o_core.madac.operators import EPSILON, Stream, below, crossover, differential, mutate, uniform
+from l2o_core.madac.operators import EPSILON, crossover, differential, mutate
 from l2o_core.problems.multiobjective import Problem, evaluate_unit, simplex_lattice
+from l2o_core.stream import Stream, below, stream_from, uniform
 
 POPULATION = 210
 ARCHIVE = 315
@@ -162,7 +163,7 @@ class Moead:
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
         m = problem.n_obj
         self._family, self._axes = problem.family, (0,) * m
-        self._stream = rng.integers(2**64, size=1, dtype=np.uint64)
+        self._stream = stream_from(rng)
         self.x: Floats = rng.random((POPULATION, problem.n_var))
         self.f: Floats = problem.evaluate_unit(self.x).T.copy()
         self.ideal = self.f.min(axis=1)

@@ -1,13 +1,12 @@
-"""Variation operators on the unit cube, and the random stream that they draw from."""
+"""Variation operators on the unit cube."""
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from l2o_core.jit import Floats, Ints, inner_kernel
+from l2o_core.stream import Stream, below, uniform
 
-Stream = NDArray[np.uint64]  # one word of SplitMix64 state
 _EXPONENT = 21  # the distribution index, 20, plus one
 EPSILON = float(np.finfo(float).eps)
 
@@ -15,22 +14,6 @@ EPSILON = float(np.finfo(float).eps)
 DIFFERENCE_SIGNS = np.array(
     [[0, 1, -1, 0, 0, 0], [0, 1, -1, 1, -1, 0], [1, -1, 1, -1, 1, -1], [1, -1, 1, -1, 0, 0]], dtype=float
 )
-
-
-@inner_kernel
-def uniform(stream: Stream) -> float:
-    """The next number in [0, 1) from SplitMix64. A NumPy generator costs more to pass in than a child costs."""
-    stream[0] += np.uint64(0x9E3779B97F4A7C15)
-    z = stream[0]
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
-
-
-@inner_kernel
-def below(stream: Stream, n: int) -> int:
-    """A uniform integer from 0 to n - 1."""
-    return int(uniform(stream) * n)
 
 
 @inner_kernel

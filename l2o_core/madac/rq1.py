@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from l2o_core.madac.episode import describe
 from l2o_core.madac.models import HORIZONS, model_name
 from l2o_core.madac.recipes import TRAINING_FAMILIES
 from l2o_core.madac.runs import moead_bandit_run, moead_baseline_run, moead_random_run, moead_trained_run
@@ -147,3 +148,17 @@ def overview_table(runs: Runs) -> Table:
         row["all, last IGD"] = float(geometric_ratio(runs.values(method, "igd_last"), paper))
         rows.append(row)
     return Table.of(pd.DataFrame(rows), ".3f")
+
+
+def training_table(models: dict[str, Checkpoint]) -> Table:
+    """What each model cost, as recorded in its file, and the setting that each race chose."""
+    rows = [
+        (
+            name,
+            *(str(model.origin.get(count, "")) for count in ("steps", "updates")),
+            model.origin["cpu_minutes"],
+            describe(model.config["action"]) if "action" in model.config else "",
+        )
+        for name, model in models.items()
+    ]
+    return Table.of(pd.DataFrame(rows, columns=["model", "steps", "updates", "CPU-minutes", "setting chosen"]))

@@ -16,7 +16,7 @@ from l2o_core.workbook.cells import Cell, Runs
 from l2o_core.workbook.claims import Claim, NotTested
 from l2o_core.workbook.parameters import Parameters, select
 from l2o_core.workbook.plots import PALETTE, Picture, picture
-from l2o_core.workbook.statistics import Estimate
+from l2o_core.workbook.statistics import Estimate, spread
 from l2o_core.workbook.tables import Table
 
 _PROBLEMS = ("DTLZ2_3", "WFG9_5", "WFG4_7")
@@ -102,9 +102,6 @@ def figure(runs: Runs) -> Picture:
 
 def claims(runs: Runs, models: Mapping[str, Checkpoint]) -> list[Claim]:
     """Our own targets. An interval runs from the least value measured to the greatest."""
-
-    def spread(values: np.ndarray) -> Estimate:
-        return Estimate(float(np.median(values)), float(values.min()), float(values.max()))
 
     def speed_up(name: str) -> Callable[[], Estimate]:
         def measure() -> Estimate:

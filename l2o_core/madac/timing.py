@@ -1,8 +1,5 @@
 """The functions behind the speed benchmark's cells. Rivals are timed one after another in one process."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -17,6 +14,7 @@ from l2o_core.madac.policies import QPolicy
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.problems.multiobjective import Problem
 from l2o_core.workbook.cells import Outcome
+from l2o_core.workbook.footprint import fresh_process
 
 # Each optimiser runs MOEA/D for a number of generations and returns its evaluations.
 _Optimiser = Callable[[Problem, int, int], int]
@@ -34,13 +32,6 @@ from l2o_core.madac.training import QTrainer
 trainer = QTrainer(replace(RECIPES["madac-published-{m}"], horizon={horizon}))
 for _ in range(3):
     trainer.advance()
-"""
-_PEAK = """
-import sys, resource
-if sys.platform == "linux":  # its getrusage counts the parent's memory as well
-    print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
-else:
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
 """
 
 
@@ -76,14 +67,6 @@ def _pymoo(problem: Problem, seed: int, generations: int) -> int:
     return int(minimize(theirs, algorithm, ("n_gen", generations + 1), seed=seed).algorithm.evaluator.n_eval)
 
 
-def _fresh_process(code: str, **environment: str) -> tuple[float, float]:
-    """Seconds and peak megabytes of a new single-threaded interpreter that runs `code`."""
-    environment = {**os.environ, "OMP_NUM_THREADS": "1", **environment}
-    start = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-c", code + _PEAK], env=environment)
-    return time.perf_counter() - start, int(output) * 1024 / 1e6
-
-
 def moead_timing(problem: str, seed: int, generations: int, horizon: int, model: Checkpoint) -> Outcome:
     """Microseconds per evaluation of plain MOEA/D, and the seconds of one whole episode under `model`."""
     metrics = {}
@@ -108,8 +91,8 @@ def moead_footprint(problem: str, seed: int, horizon: int) -> Outcome:
     """What a new process pays: for one episode, compiling and then from the cache, and for training."""
     fields = {"problem": problem, "seed": seed, "horizon": horizon, "m": Problem(problem).n_obj}
     with tempfile.TemporaryDirectory() as cache:
-        first_s, first_mb = _fresh_process(_EPISODE.format(**fields), NUMBA_CACHE_DIR=cache)
-        later_s, later_mb = _fresh_process(_EPISODE.format(**fields), NUMBA_CACHE_DIR=cache)
-        _, training_mb = _fresh_process(_TRAINING.format(**fields), NUMBA_CACHE_DIR=cache)
+        first_s, first_mb = fresh_process(_EPISODE.format(**fields), NUMBA_CACHE_DIR=cache)
+        later_s, later_mb = fresh_process(_EPISODE.format(**fields), NUMBA_CACHE_DIR=cache)
+        _, training_mb = fresh_process(_TRAINING.format(**fields), NUMBA_CACHE_DIR=cache)
     memory = {"first_mb": first_mb, "later_mb": later_mb, "training_mb": training_mb}
     return Outcome({"first_s": first_s, "later_s": later_s, **memory})

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from l2o_core.files import exclusive, replacing, sha256, write_text
 from l2o_core.paths import RESULTS
-from l2o_core.workbook.cells import Cell, Runs
+from l2o_core.workbook.cells import Cell, Outcome, Runs
 from l2o_core.workbook.claims import Claim
 from l2o_core.workbook.manifest import FORMAT, environment, read_manifest
 from l2o_core.workbook.output import output_folder
@@ -44,10 +45,17 @@ class Book:
         """Name the `weights` or `data` that the runs rest on, for the manifest."""
         self._record[section] |= digests
 
+    @cached_property
+    def _stored(self) -> dict[str, Outcome]:
+        return read_runs(self._results) if self.parameters.reuse else {}
+
+    def has(self, cells: Sequence[Cell]) -> bool:
+        """Whether `run` would read every one of the cells from `results/`."""
+        return all(cell.key in self._stored for cell in cells)
+
     def run(self, cells: Sequence[Cell], serial: bool = False) -> Runs:
         """Read what is stored and compute the rest. `serial` keeps timed cells from disturbing each other."""
-        parameters = self.parameters
-        stored = read_runs(self._results) if parameters.reuse else {}
+        parameters, stored = self.parameters, self._stored
         distinct = {cell.key: cell for cell in cells}
         outcomes = {key: stored[key] for key in distinct if key in stored}
         reused = len(outcomes)

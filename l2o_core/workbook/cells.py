@@ -87,6 +87,10 @@ class Runs:
             groups.setdefault((cell.problem, cell.method), []).append(self.outcomes[cell.key])
         return groups
 
+    def only(self, cells: Sequence[Cell]) -> "Runs":
+        """A part of the grid."""
+        return Runs(cells, self.outcomes)
+
     def values(self, method: str, metric: str, problems: Sequence[str] | None = None) -> np.ndarray:
         """One method's values as [problem, run]."""
         problems = self.problems if problems is None else problems

@@ -47,3 +47,14 @@ def bootstrap(statistic: Callable[..., np.ndarray], *samples: np.ndarray) -> Est
     low, high = np.quantile(statistic(*resamples), [LEVEL / 2, 1 - LEVEL / 2], method="inverted_cdf")
     value = float(statistic(*samples))
     return Estimate(value, min(float(low), value), max(float(high), value))
+
+
+def mean_interval(values: np.ndarray) -> Estimate:
+    """The mean of two or more values, with Student's interval. Pass differences for a paired comparison."""
+    mean, half = float(values.mean()), float(stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * stats.sem(values))
+    return Estimate(mean, mean - half, mean + half)
+
+
+def spread(values: np.ndarray) -> Estimate:
+    """The median of a few measurements, from the least to the greatest."""
+    return Estimate(float(np.median(values)), float(values.min()), float(values.max()))

@@ -4,7 +4,8 @@ from pymoo.operators.crossover.sbx import cross_sbx
 from pymoo.operators.mutation.pm import mut_pm
 from scipy.stats import ks_2samp
 
-from l2o_core.madac.operators import crossover, differential, mutate, uniform
+from l2o_core.madac.operators import crossover, differential, mutate
+from l2o_core.stream import uniform
 
 N = 20_000
 

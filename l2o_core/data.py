@@ -1,0 +1,65 @@
+"""Benchmark files: downloaded once, or read from the folder that `L2O_DATA` names, and always checked."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import pooch
+import requests
+from tqdm import tqdm
+
+from l2o_core.errors import UserError
+from l2o_core.files import sha256
+from l2o_core.paths import PACKAGE
+
+_PYVRP = "https://raw.githubusercontent.com/PyVRP/Instances/1445e12e99fc8c252994e45c902ed61db645fa58"
+ORIGINS = {
+    "cvrplib/X": f"{_PYVRP}/CVRP",
+    "cvrplib/XXL": f"{_PYVRP}/CVRP/XXL",
+    "tsplib": "https://raw.githubusercontent.com/mastqe/tsplib/775541365dc3f7f3cd6faa8d0e206036d2c45e0e",
+}
+
+
+class Unavailable(UserError):
+    """A file is not here and could not be downloaded."""
+
+
+@cache
+def checksums() -> dict[str, str]:
+    """The SHA-256 of each file, by its path in the data folder."""
+    return dict(line.split() for line in (PACKAGE / "data_registry.txt").read_text("utf-8").splitlines())
+
+
+def folder() -> Path:
+    return Path(os.environ.get("L2O_DATA") or pooch.os_cache("l2o-workbook")).expanduser()
+
+
+def fetch(name: str, download: bool = True) -> Path:
+    """The checked file. Nothing is ever written into `L2O_DATA`."""
+    path, own, (group, _, file) = folder() / name, bool(os.environ.get("L2O_DATA")), name.rpartition("/")
+    if path.is_file():
+        if sha256(path) != checksums()[name]:
+            remedy = f"Fetch it again from {ORIGINS[group]}/{file}" if own else "Delete it and run `l2o data`"
+            raise UserError(f"{path} does not match its checksum: it is damaged or was altered. {remedy}.")
+        return path
+    if own:
+        raise UserError(f"L2O_DATA has no {path}. Put it there, or unset L2O_DATA to have the benchmarks downloaded.")
+    if not download:
+        raise Unavailable(f"{name} has not been downloaded. Run `l2o data`.")
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(f"{ORIGINS[group]}/{file}", checksums()[name], file, path.parent, downloader=pooch.HTTPDownloader(timeout=10))
+    except requests.RequestException as error:
+        remedy = "Check the connection and run `l2o data`, or name a copy in L2O_DATA"
+        raise Unavailable(f"Cannot download {ORIGINS[group]}/{file} ({type(error).__name__}). {remedy}.") from error
+    except ValueError as error:
+        raise Unavailable(f"The download of {name} did not match its checksum, and was deleted. Run `l2o data`.") from error
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}. Mend that and run `l2o data`.") from error
+    return path
+
+
+def fetch_all() -> tuple[int, Path]:
+    for name in tqdm(checksums(), desc="data", ncols=80, delay=1):
+        fetch(name)
+    return len(checksums()), folder()

@@ -1,0 +1,1 @@
+"""POMO and ELG as published: routes built one node after another."""

@@ -1,0 +1,140 @@
+"""Training POMO and ELG: imitation if the recipe has any, then REINFORCE without the local policy and with it."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from l2o_core.jit import Ints
+from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.nn.muon import Muon, scheduled
+from l2o_core.routing.elg.network import Network
+from l2o_core.routing.elg.recipe import ElgRecipe
+from l2o_core.routing.elg.rollout import roll_out
+from l2o_core.routing.elg.view import States, View, states_of, view_of
+from l2o_core.routing.generator import TRAINING_STREAM, classic
+from l2o_core.routing.instance import Instance
+from l2o_core.routing.plus.fragments import start, walk
+from l2o_core.routing.teachers.labels import completion
+from l2o_core.stream import stream_from
+
+
+def draw_states(weights: np.ndarray, doubt: np.ndarray, count: int, rng: np.random.Generator) -> tuple[Ints, Ints, np.ndarray]:
+    """Rollouts, times and weights of `count` choices, whose weighted sum estimates that of all without bias.
+
+    A choice that was nearly certain has nearly no gradient, so choices are drawn in proportion to weight times doubt.
+    """
+    size = np.abs(weights)[:, None] * doubt
+    edges = np.cumsum(size, dtype=float)
+    if edges[-1] == 0:
+        return np.zeros(count, np.int64), np.ones(count, np.int64), np.zeros(count)
+    spacing = edges[-1] / count
+    picks = np.searchsorted(edges, (np.arange(count) + rng.uniform(1e-9, 1 - 1e-9)) * spacing)
+    rollouts, times = np.divmod(picks, size.shape[1])
+    return rollouts, times, weights[rollouts] * spacing / size.flat[picks]
+
+
+class ElgTrainer:
+    """A `Trainer`. Rollouts run on the CPU, and the encoder and the gradient on `device`."""
+
+    def __init__(self, settings: ElgRecipe, device: str = "cpu") -> None:
+        self._settings, self._device = settings, device
+        self._network = Network(settings.shape, settings.seed).to(device)
+        self._restart_optimizer()
+        self._labels: list[list[int]] = []  # the teacher's order for each numbered instance
+        self._steps = 0
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        return asdict(self._settings)
+
+    @property
+    def progress(self) -> float:
+        return self._steps / sum(self._settings.stages)
+
+    def _restart_optimizer(self) -> None:
+        self._optimizer = Muon(self._network.parameters(), 1e-6, only_adam=not self._settings.muon)
+
+    def advance(self) -> None:
+        settings, (imitating, alone, together) = self._settings, self._settings.stages
+        rng, done = np.random.default_rng((TRAINING_STREAM, settings.seed, 0, self._steps)), self._steps - imitating
+        if done in (0, alone):
+            self._restart_optimizer()
+        if done < 0:
+            loss, rate = self._imitate(rng), scheduled(settings.imitation_rate, self._steps / imitating)
+        else:
+            loss, rate = self._reinforce(done >= alone, rng), settings.learning_rate
+            rate = scheduled(rate, done / (alone + together)) if settings.muon else rate
+        torch.autograd.backward(loss)
+        self._optimizer.step(rate)
+        self._steps += 1
+
+    def _view(self, instance: Instance) -> View:
+        return view_of(instance, self._settings.shape.local or self._settings.shape.penalty, rescale=False)
+
+    def _stacked(self, arrays: Any) -> Tensor:
+        return torch.from_numpy(np.stack(arrays)).to(self._device)
+
+    def _log_probabilities(self, encoded: tuple[Tensor, ...], states: list[States], local: bool) -> Tensor:
+        return self._network.log_probabilities(encoded, [self._stacked(field) for field in zip(*states, strict=True)], local)
+
+    def _numbered(self, number: int) -> Instance:
+        settings = self._settings
+        return classic(settings.shape.kind, settings.size, np.random.default_rng((TRAINING_STREAM, settings.seed, 1, number)))
+
+    def _imitate(self, rng: np.random.Generator) -> Tensor:
+        """Cross-entropy along the teacher's routes, in any order and direction. A route may begin at either end."""
+        settings, views, states, targets = self._settings, [], [], []
+        while len(self._labels) * settings.reuse < (self._steps + settings.stages[0] / 20) * settings.batch:
+            state, rows = start(self._numbered(len(self._labels)))
+            self._labels.append(rows[walk(completion(state, settings.effort, rng), len(rows))].tolist())
+        for number in rng.integers(len(self._labels), size=settings.batch):
+            view, order = self._view(self._numbered(number)).turned(rng.integers(8)), np.array(self._labels[number])
+            pieces = np.split(order, np.flatnonzero(order == 0)[1:]) if view.capacity else [np.roll(order, rng.integers(len(order)))]
+            tour = np.concatenate([np.r_[pieces[i][0], pieces[i][1:][:: rng.choice([-1, 1])]] for i in rng.permutation(len(pieces))])
+            times = 1 + np.resize(rng.permutation(len(tour) - 1), settings.size * 5 // 4)
+            target = np.eye(len(view.xy), dtype=bool)[tour[times]]
+            if view.capacity:
+                beside_depot = tour[(np.roll(tour, 1) == 0) | (np.roll(tour, -1) == 0)]
+                target[np.ix_(tour[times - 1] == 0, beside_depot)] = True
+            views.append(view)
+            states.append(states_of(view, settings.shape.neighbours, tour[None].astype(np.int32), 0 * times, times))
+            targets.append(target)
+        encoded = self._network.encode(self._stacked([view.inputs() for view in views]))
+        return -self._log_probabilities(encoded, states, False).where(self._stacked(targets), -1e30).logsumexp(dim=2).mean()
+
+    def _reinforce(self, local: bool, rng: np.random.Generator) -> Tensor:
+        """The mean of -(A_j / max A) log pi(rollout j), where A is the instance's mean length less the rollout's."""
+        settings, shape = self._settings, self._settings.shape
+        instances = [classic(shape.kind, settings.size, rng) for _ in range(settings.batch)]
+        views, stream = [self._view(instance) for instance in instances], stream_from(rng)
+        encoded = self._network.encode(self._stacked([view.inputs() for view in views]))
+        states, choices, weights = [], [], []
+        for view, decoder in zip(views, self._network.decoders(encoded, local), strict=True):
+            starts = (view.capacity > 0) + rng.permutation(settings.size)[: settings.starts]
+            tours, chances = roll_out(decoder, view, starts, True, stream)
+            points = (view.xy @ np.array([1, 1j], np.complex64))[tours]
+            lengths = np.abs(points - np.roll(points, 1, axis=1)).sum(axis=1, dtype=float)
+            advantage = (lengths.mean() - lengths) / max(lengths.mean() - lengths.min(), 1e-4) / len(starts)
+            rollouts, times, weight = draw_states(advantage, (1 - chances).clip(0), settings.states, rng)
+            states.append(states_of(view, shape.neighbours, tours, rollouts, times))
+            choices.append(tours[rollouts, times, None].astype(np.int64))
+            weights.append(weight.astype(np.float32))
+        chosen = self._log_probabilities(encoded, states, local).gather(2, self._stacked(choices))[..., 0]
+        return -(chosen * self._stacked(weights)).sum() / settings.batch
+
+    def export(self) -> Checkpoint:
+        settings = self._settings
+        instances = len(self._labels) + max(0, self._steps - settings.stages[0]) * settings.batch
+        return replace(self._network.checkpoint(), origin={"updates": self._steps, "instances": instances})
+
+    def state_dict(self) -> dict[str, Any]:
+        record = self._labels, self._steps
+        return {"network": self._network.state_dict(), "optimizer": self._optimizer.state_dict(), "record": record}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._network.load_state_dict(state["network"])
+        self._optimizer.load_state_dict(state["optimizer"])
+        self._labels, self._steps = state["record"]

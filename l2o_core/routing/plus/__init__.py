@@ -1,0 +1,1 @@
+"""ELG+: routes built by joining fragments, under a global and a local policy."""

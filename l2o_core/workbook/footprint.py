@@ -1,0 +1,22 @@
+"""What a new process pays in time and memory."""
+
+import os
+import subprocess
+import sys
+import time
+
+_PEAK = """
+import sys, resource
+if sys.platform == "linux":  # its getrusage counts the parent's memory as well
+    print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+else:
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+"""
+
+
+def fresh_process(code: str, **environment: str) -> tuple[float, float]:
+    """Seconds and peak megabytes of a new single-threaded interpreter that runs `code`."""
+    environment = {**os.environ, "OMP_NUM_THREADS": "1", **environment}
+    start = time.perf_counter()
+    output = subprocess.check_output([sys.executable, "-c", code + _PEAK], env=environment)
+    return time.perf_counter() - start, int(output.split()[-1]) * 1024 / 1e6
