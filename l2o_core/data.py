@@ -48,12 +48,20 @@ def fetch(name: str, download: bool = True) -> Path:
         raise Unavailable(f"{name} has not been downloaded. Run `l2o data`.")
     pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(f"{ORIGINS[group]}/{file}", checksums()[name], file, path.parent, downloader=pooch.HTTPDownloader(timeout=10))
+        pooch.retrieve(
+            f"{ORIGINS[group]}/{file}",
+            checksums()[name],
+            file,
+            path.parent,
+            downloader=pooch.HTTPDownloader(timeout=10),
+        )
     except requests.RequestException as error:
         remedy = "Check the connection and run `l2o data`, or name a copy in L2O_DATA"
         raise Unavailable(f"Cannot download {ORIGINS[group]}/{file} ({type(error).__name__}). {remedy}.") from error
     except ValueError as error:
-        raise Unavailable(f"The download of {name} did not match its checksum, and was deleted. Run `l2o data`.") from error
+        raise Unavailable(
+            f"The download of {name} did not match its checksum, and was deleted. Run `l2o data`."
+        ) from error
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Mend that and run `l2o data`.") from error
     return path

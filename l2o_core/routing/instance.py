@@ -80,7 +80,9 @@ class Instance:
             if np.allclose(loads, loads.round(), rtol=4e-16, atol=0):
                 vars(self).update(demand=loads[1:].round().astype(np.int64), capacity=round(loads[0]))
                 return
-        raise UserError("The demands have too many decimals to be added exactly. Round them to 15 digits of the capacity.")
+        raise UserError(
+            "The demands have too many decimals to be added exactly. Round them to 15 digits of the capacity."
+        )
 
     @property
     def kind(self) -> str:

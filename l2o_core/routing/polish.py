@@ -28,14 +28,20 @@ def _problem(instance: Instance) -> pyvrp.ProblemData:
 
 
 def iterated_search(
-    instance: Instance, rng: np.random.Generator, iterations: int = 10_000, seconds: float = 0, initial: Solution | None = None
+    instance: Instance,
+    rng: np.random.Generator,
+    iterations: int = 10_000,
+    seconds: float = 0,
+    initial: Solution | None = None,
 ) -> Ints:
     """The best visiting order after `seconds` if they are given, or else after `iterations`, which repeats.
 
     A short search from nothing may find no feasible solution. The answer is then that of plain savings.
     """
     problem = _problem(instance)
-    begun = pyvrp.Solution(problem, [[row - 1 for row in route if row] for route in initial.routes]) if initial else None
+    begun = (
+        pyvrp.Solution(problem, [[row - 1 for row in route if row] for route in initial.routes]) if initial else None
+    )
     stop = MaxRuntime(seconds) if seconds else MaxIterations(iterations)
     with warnings.catch_warnings(action="ignore", category=PenaltyBoundWarning):
         best = pyvrp.solve(problem, stop, int(rng.integers(2**31)), collect_stats=False, initial_solution=begun).best

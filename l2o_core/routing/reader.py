@@ -33,7 +33,9 @@ _Rows = list[tuple[int, list[str]]]  # each with its line number
 
 def _unsupported(what: str) -> UserError:
     meaning = next((f" ({text})" for word, text in _CONSTRAINTS.items() if word in what), "")
-    return UserError(f"{what}{meaning} is not supported, and ignoring it would solve another problem. Remove it, or use PyVRP.")
+    return UserError(
+        f"{what}{meaning} is not supported, and ignoring it would solve another problem. Remove it, or use PyVRP."
+    )
 
 
 def _number(what: str, text: str) -> float:
@@ -78,7 +80,9 @@ def _split(text: str) -> tuple[dict[str, str], dict[str, _Rows]]:
         elif key == "TYPE" and not re.match(r"(TSP|C?VRP)\b", value.upper()):
             raise _unsupported(f"TYPE {value.upper()}")
         elif key == "EDGE_WEIGHT_TYPE" and value.upper() not in RULES:
-            raise UserError(f"EDGE_WEIGHT_TYPE {value} is not supported. Give coordinates, and one of {', '.join(RULES)}.")
+            raise UserError(
+                f"EDGE_WEIGHT_TYPE {value} is not supported. Give coordinates, and one of {', '.join(RULES)}."
+            )
     return header, sections
 
 
@@ -112,7 +116,9 @@ def _parse(text: str, stem: str) -> Instance:
     header, sections = _split(text)
     capacitated = "VRP" in header.get("TYPE", "").upper() or any(key in header for key in _LOADS)
     if capacitated and header.get("TYPE", "").upper().startswith("TSP"):
-        raise UserError("TYPE is TSP, yet the file has a capacity, demands or a depot. Set TYPE to CVRP, or remove those.")
+        raise UserError(
+            "TYPE is TSP, yet the file has a capacity, demands or a depot. Set TYPE to CVRP, or remove those."
+        )
     for key in ("DIMENSION", "EDGE_WEIGHT_TYPE", "NODE_COORD_SECTION", *_LOADS * capacitated):
         if key not in header:
             raise UserError(f"{key} is missing. Add it, or check that the file is whole.")
@@ -120,9 +126,14 @@ def _parse(text: str, stem: str) -> Instance:
     points = _by_id("NODE_COORD_SECTION", sections["NODE_COORD_SECTION"], ("x", "y"), dimension)
     ids, demand, capacity = sorted(points), [], 0.0
     if capacitated:
-        demands, depot = _by_id("DEMAND_SECTION", sections["DEMAND_SECTION"], ("demand",), dimension), _depot(sections["DEPOT_SECTION"])
+        demands, depot = (
+            _by_id("DEMAND_SECTION", sections["DEMAND_SECTION"], ("demand",), dimension),
+            _depot(sections["DEPOT_SECTION"]),
+        )
         for node in (node for node in (*demands, depot) if node not in points):
-            raise UserError(f"node {node} has a demand or is the depot, but is not in NODE_COORD_SECTION. Add it there.")
+            raise UserError(
+                f"node {node} has a demand or is the depot, but is not in NODE_COORD_SECTION. Add it there."
+            )
         ids.sort(key=lambda node: node != depot)
         demand, capacity = [demands[node][0] for node in ids], _number("CAPACITY", header["CAPACITY"])
     xy, rule = np.array([points[node] for node in ids]), header["EDGE_WEIGHT_TYPE"].upper()

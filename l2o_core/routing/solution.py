@@ -47,7 +47,9 @@ class Solution:
         """From the rows in visiting order, with a CVRP's depot before each route."""
         if instance.kind == "tsp":
             return cls(instance, [np.roll(order, -int(order.argmin())).tolist()])
-        return cls(instance, [piece[1:].tolist() for piece in np.split(order, np.flatnonzero(order == 0)) if len(piece) > 1])
+        return cls(
+            instance, [piece[1:].tolist() for piece in np.split(order, np.flatnonzero(order == 0)) if len(piece) > 1]
+        )
 
     @property
     def order(self) -> "Ints":
@@ -70,7 +72,12 @@ class Solution:
             lines = [f"Route #{number}: {' '.join(map(str, route))}" for number, route in enumerate(self.routes, 1)]
             return "\n".join([*lines, self.cost_line, ""])
         name = " ".join(self.instance.name.split())
-        header = [f"NAME : {name}.tour", f"COMMENT : {self.cost_line}", "TYPE : TOUR", f"DIMENSION : {self.instance.size}"]
+        header = [
+            f"NAME : {name}.tour",
+            f"COMMENT : {self.cost_line}",
+            "TYPE : TOUR",
+            f"DIMENSION : {self.instance.size}",
+        ]
         return "\n".join([*header, "TOUR_SECTION", *map(str, self.instance.ids[self.order]), "-1", "EOF", ""])
 
     def write(self, path: str | PathLike[str]) -> None:
@@ -78,7 +85,7 @@ class Solution:
 
     def plot(self, path: str | PathLike[str]) -> None:
         """Draw the routes in a PNG file."""
-        from l2o_core.routing.figures import routes
+        from l2o_core.routing.drawing import routes
 
         drawn = routes(f"{self.instance.name}: {self.cost_line}", {"": self}, inches=8)
         with replacing(Path(path)) as scratch:

@@ -56,7 +56,9 @@ def _model(solver: str, kind: str, weights: str | PathLike[str] | None) -> Check
         return models.shipped(f"{SOLVERS[solver].model}-{kind}")
     model = models.from_file(Path(weights))
     if model.config.get("kind") != kind or ("slots" in model.config) != (solver == "elg+"):
-        raise UserError(f"{weights} does not hold weights of {solver} for a {kind.upper()}. Name another file or solver.")
+        raise UserError(
+            f"{weights} does not hold weights of {solver} for a {kind.upper()}. Name another file or solver."
+        )
     return model
 
 

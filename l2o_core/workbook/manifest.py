@@ -15,7 +15,20 @@ from l2o_core.machine import cpu_name
 from l2o_core.paths import ROOT
 
 FORMAT = 1
-_PACKAGES = {"l2o-workbook", "llvmlite", "moocore", "numba", "numpy", "pandas", "pygmo", "pymoo", "pyvrp", "rl4co", "scipy", "torch"}
+_PACKAGES = {
+    "l2o-workbook",
+    "llvmlite",
+    "moocore",
+    "numba",
+    "numpy",
+    "pandas",
+    "pygmo",
+    "pymoo",
+    "pyvrp",
+    "rl4co",
+    "scipy",
+    "torch",
+}
 
 
 def _commit() -> str | None:

@@ -55,6 +55,12 @@ def mean_interval(values: np.ndarray) -> Estimate:
     return Estimate(mean, mean - half, mean + half)
 
 
+def unpaired_interval(values: np.ndarray, others: np.ndarray) -> Estimate:
+    """The difference of two independent samples' means, with Welch's interval."""
+    low, high = stats.ttest_ind(values, others, equal_var=False).confidence_interval(1 - LEVEL)
+    return Estimate(float(values.mean() - others.mean()), float(low), float(high))
+
+
 def spread(values: np.ndarray) -> Estimate:
     """The median of a few measurements, from the least to the greatest."""
     return Estimate(float(np.median(values)), float(values.min()), float(values.max()))

@@ -46,7 +46,9 @@ def _translate(theirs: dict[str, Tensor], kind: str) -> dict[str, Tensor]:
     affine("local_embed", f"{local}init_emb")
     ours["local_embed"] = torch.nn.functional.pad(ours["local_embed"], (0, 0, 0, int(not cvrp)))  # a TSP has no demand
     ours["local"] = torch.stack([matrix(local + name) for name in _ATTENTION])
-    ours["local_query"], ours["local_bias"] = (theirs.pop(local + name) for name in ("cur_token_emb", "multi_head_combine.bias"))
+    ours["local_query"], ours["local_bias"] = (
+        theirs.pop(local + name) for name in ("cur_token_emb", "multi_head_combine.bias")
+    )
     return ours
 
 
@@ -60,5 +62,7 @@ def import_checkpoint(path: Path) -> Checkpoint:
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:120]}"
         raise UserError(f"{path} is not one of the ELG authors' checkpoints ({cause}). Name their ELG.pt.") from error
     if theirs or not all(tensor.isfinite().all() for tensor in network.parameters()):
-        raise UserError(f"{path} has {next(iter(theirs), 'a weight that is no number')}, which ELG does not. Name their ELG.pt.")
+        raise UserError(
+            f"{path} has {next(iter(theirs), 'a weight that is no number')}, which ELG does not. Name their ELG.pt."
+        )
     return network.checkpoint(np.float32)

@@ -68,7 +68,9 @@ class Network(nn.Module):
         stacks = self.qkv, self.out, self.out_bias, self.up, self.up_bias, self.down, self.down_bias
         for qkv, out, out_bias, up, up_bias, down, down_bias in zip(*stacks, strict=True):
             query, key, value = (h @ qkv).chunk(3, dim=2)
-            h = _instance_norm(h + nn.functional.linear(attend(query, key, value, d // HEAD_WIDTH), out.T, out_bias), *norms.pop(0))
+            h = _instance_norm(
+                h + nn.functional.linear(attend(query, key, value, d // HEAD_WIDTH), out.T, out_bias), *norms.pop(0)
+            )
             hidden = nn.functional.linear(h, up.T, up_bias).relu()
             h = _instance_norm(h + nn.functional.linear(hidden, down.T, down_bias), *norms.pop(0))
         key, value, out, last, *first = self.decode
@@ -118,7 +120,9 @@ class Network(nn.Module):
         (keys, values, pointers, bias, last, other), (first, at, load, valid, listed, features) = encoded, states
         shape, rows = self.shape, torch.arange(len(at), device=at.device)[:, None]
         query = last[rows, at] + (load[..., None] * other if shape.kind == "cvrp" else other[rows, first])
-        logits = torch.baddbmm(bias[:, None], attend(query, keys, values, shape.width // HEAD_WIDTH, valid), pointers.mT)
+        logits = torch.baddbmm(
+            bias[:, None], attend(query, keys, values, shape.width // HEAD_WIDTH, valid), pointers.mT
+        )
         if shape.penalty or (local and shape.local):
             near = (1 - features[:, :, 0]) * shape.penalty
             if local and shape.local:

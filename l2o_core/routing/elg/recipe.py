@@ -47,7 +47,11 @@ def published(shape: Shape) -> ElgRecipe:
 
 def for_cpu(shape: Shape) -> ElgRecipe:
     """A smaller network with a warm start. Every variant gets the same instances and updates."""
-    small = replace(published(shape), shape=replace(shape, width=64, layers=3, gain=(10 / shape.clip) ** 1.5), stages=(4500, 700, 2000))
+    small = replace(
+        published(shape),
+        shape=replace(shape, width=64, layers=3, gain=(10 / shape.clip) ** 1.5),
+        stages=(4500, 700, 2000),
+    )
     return replace(small, batch=8, starts=16, states=256, learning_rate=4e-4, muon=True)
 
 
@@ -58,4 +62,6 @@ def shapes(kind: str) -> dict[str, Shape]:
         "elg-no-penalty": replace(elg, penalty=False),
         "elg-no-positions": replace(elg, positions=False),
     }
-    return {"pomo": replace(elg, local=False, penalty=False, clip=10.0), "elg": elg} | (ablations if kind == "cvrp" else {})
+    return {"pomo": replace(elg, local=False, penalty=False, clip=10.0), "elg": elg} | (
+        ablations if kind == "cvrp" else {}
+    )

@@ -36,7 +36,11 @@ def _combine(table: Floats, row: int, weights: Floats, low: int, count: int, n: 
     for p in range(0, n, 2 * LANES):
         a, b, c, d = load(base, p), load(base, p + LANES), spread(0), spread(0)
         for r in range(0, count, 2):
-            at, one, two = (row + r) * stride + p, spread(weights[np.uint64(low + r)]), spread(weights[np.uint64(low + r + 1)])
+            at, one, two = (
+                (row + r) * stride + p,
+                spread(weights[np.uint64(low + r)]),
+                spread(weights[np.uint64(low + r + 1)]),
+            )
             a, b = a + one * load(table, at), b + one * load(table, at + LANES)
             c, d = c + two * load(table, at + stride), d + two * load(table, at + stride + LANES)
         store(out, p, a + c)
@@ -44,7 +48,9 @@ def _combine(table: Floats, row: int, weights: Floats, low: int, count: int, n: 
 
 
 @inner_kernel
-def _project(table: Floats, row: int, weights: Floats, n: int, factor: float, out: Floats, low: int, count: int) -> None:
+def _project(
+    table: Floats, row: int, weights: Floats, n: int, factor: float, out: Floats, low: int, count: int
+) -> None:
     """out[low : low + count] = factor * table[row : row + count, :n] @ weights[:n], four rows at a time."""
     stride = table.shape[-1]
     for r in range(0, count, 4):
@@ -173,7 +179,9 @@ def roll_out(decoder: Decoder, view: View, starts: Ints, sample: bool, stream: S
                     local_bar[0] = _BARRED if at < depots else 0
                     _local_logits(decoder, features, local_bar, pooled, local)
                 for p in range(count):
-                    scores[where[listed[p]]] += local[p] + np.float32(decoder.penalty) * (np.float32(1) - features[0, p])
+                    scores[where[listed[p]]] += local[p] + np.float32(decoder.penalty) * (
+                        np.float32(1) - features[0, p]
+                    )
             p, chances[r, t + 1] = _choose(scores, bar, n, decoder.clip, sample, stream)
             at = held[p]
     return tours, chances

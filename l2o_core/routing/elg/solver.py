@@ -7,19 +7,24 @@ from l2o_core.jit import Ints
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.routing.elg.network import Network
 from l2o_core.routing.elg.rollout import roll_out
-from l2o_core.routing.elg.view import view_of
+from l2o_core.routing.elg.view import Scaling, view_of
 from l2o_core.routing.instance import Instance
 from l2o_core.stream import stream_from
 
 
 @torch.no_grad()
 def best_rollout(
-    instance: Instance, rng: np.random.Generator, model: Checkpoint, starts: int = 0, symmetries: int = 8, rescale: bool = True
+    instance: Instance,
+    rng: np.random.Generator,
+    model: Checkpoint,
+    starts: int = 0,
+    symmetries: int = 8,
+    scaling: Scaling = "authors",
 ) -> Ints:
     """The visiting order. Fewer `starts` than nodes are drawn at random. The default is 100, and fewer past 1,000 nodes."""
     starts = starts or min(100, max(2, 10**8 // instance.size**2))
     network, depots = Network.of(model), int(instance.kind == "cvrp")
-    upright = view_of(instance, network.shape.local or network.shape.penalty, rescale)
+    upright = view_of(instance, network.shape.local or network.shape.penalty, scaling)
     firsts, orders = depots + rng.permutation(instance.size)[:starts], []
     for symmetry in range(symmetries):
         view = upright.turned(symmetry)

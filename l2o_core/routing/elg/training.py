@@ -21,7 +21,9 @@ from l2o_core.routing.teachers.labels import completion
 from l2o_core.stream import stream_from
 
 
-def draw_states(weights: np.ndarray, doubt: np.ndarray, count: int, rng: np.random.Generator) -> tuple[Ints, Ints, np.ndarray]:
+def draw_states(
+    weights: np.ndarray, doubt: np.ndarray, count: int, rng: np.random.Generator
+) -> tuple[Ints, Ints, np.ndarray]:
     """Rollouts, times and weights of `count` choices, whose weighted sum estimates that of all without bias.
 
     A choice that was nearly certain has nearly no gradient, so choices are drawn in proportion to weight times doubt.
@@ -72,17 +74,21 @@ class ElgTrainer:
         self._steps += 1
 
     def _view(self, instance: Instance) -> View:
-        return view_of(instance, self._settings.shape.local or self._settings.shape.penalty, rescale=False)
+        return view_of(instance, self._settings.shape.local or self._settings.shape.penalty, "none")
 
     def _stacked(self, arrays: Any) -> Tensor:
         return torch.from_numpy(np.stack(arrays)).to(self._device)
 
     def _log_probabilities(self, encoded: tuple[Tensor, ...], states: list[States], local: bool) -> Tensor:
-        return self._network.log_probabilities(encoded, [self._stacked(field) for field in zip(*states, strict=True)], local)
+        return self._network.log_probabilities(
+            encoded, [self._stacked(field) for field in zip(*states, strict=True)], local
+        )
 
     def _numbered(self, number: int) -> Instance:
         settings = self._settings
-        return classic(settings.shape.kind, settings.size, np.random.default_rng((TRAINING_STREAM, settings.seed, 1, number)))
+        return classic(
+            settings.shape.kind, settings.size, np.random.default_rng((TRAINING_STREAM, settings.seed, 1, number))
+        )
 
     def _imitate(self, rng: np.random.Generator) -> Tensor:
         """Cross-entropy along the teacher's routes, in any order and direction. A route may begin at either end."""
@@ -92,8 +98,14 @@ class ElgTrainer:
             self._labels.append(rows[walk(completion(state, settings.effort, rng), len(rows))].tolist())
         for number in rng.integers(len(self._labels), size=settings.batch):
             view, order = self._view(self._numbered(number)).turned(rng.integers(8)), np.array(self._labels[number])
-            pieces = np.split(order, np.flatnonzero(order == 0)[1:]) if view.capacity else [np.roll(order, rng.integers(len(order)))]
-            tour = np.concatenate([np.r_[pieces[i][0], pieces[i][1:][:: rng.choice([-1, 1])]] for i in rng.permutation(len(pieces))])
+            pieces = (
+                np.split(order, np.flatnonzero(order == 0)[1:])
+                if view.capacity
+                else [np.roll(order, rng.integers(len(order)))]
+            )
+            tour = np.concatenate(
+                [np.r_[pieces[i][0], pieces[i][1:][:: rng.choice([-1, 1])]] for i in rng.permutation(len(pieces))]
+            )
             times = 1 + np.resize(rng.permutation(len(tour) - 1), settings.size * 5 // 4)
             target = np.eye(len(view.xy), dtype=bool)[tour[times]]
             if view.capacity:
@@ -103,7 +115,12 @@ class ElgTrainer:
             states.append(states_of(view, settings.shape.neighbours, tour[None].astype(np.int32), 0 * times, times))
             targets.append(target)
         encoded = self._network.encode(self._stacked([view.inputs() for view in views]))
-        return -self._log_probabilities(encoded, states, False).where(self._stacked(targets), -1e30).logsumexp(dim=2).mean()
+        return (
+            -self._log_probabilities(encoded, states, False)
+            .where(self._stacked(targets), -1e30)
+            .logsumexp(dim=2)
+            .mean()
+        )
 
     def _reinforce(self, local: bool, rng: np.random.Generator) -> Tensor:
         """The mean of -(A_j / max A) log pi(rollout j), where A is the instance's mean length less the rollout's."""

@@ -1,7 +1,7 @@
 """An instance as POMO and ELG see it, and the neighbourhood of one step."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from l2o_core.routing.instance import Instance
 
 PLACES = 48  # the local policy's positions, padded: the depot and up to 40 neighbours, then 3 for `fold`
 VISITED = 2**62  # in place of a node's demand, so that it never fits
+Scaling = Literal["authors", "alike", "none"]
 _F = np.float32
 
 
@@ -29,13 +30,11 @@ class View(NamedTuple):
         return np.column_stack([self.xy, self.demand / self.capacity]).astype(_F) if self.capacity else self.xy
 
 
-def view_of(instance: Instance, neighbours: bool, rescale: bool = True) -> View:
-    """With `rescale`, as the authors' benchmark scripts: a CVRP's axes are stretched apart, a TSP's are not."""
-    xy, first = instance.xy, int(instance.kind == "cvrp")
-    if rescale and first:
-        xy = instance.plane / np.where(instance.plane.max(axis=0) > 0, instance.plane.max(axis=0), 1)
-    elif rescale:
-        xy = instance.plane
+def view_of(instance: Instance, neighbours: bool, scaling: Scaling) -> View:
+    """The `authors` stretch each axis of a CVRP to fill the square; `alike` keeps its shape, as they do a TSP's."""
+    xy, first = instance.xy if scaling == "none" else instance.plane, int(instance.kind == "cvrp")
+    if scaling == "authors" and first:
+        xy = xy / np.where(xy.max(axis=0) > 0, xy.max(axis=0), 1)
     xy = xy.astype(_F)
     nearest = np.empty((len(xy), instance.size * neighbours), np.uint16)
     for row in range(0, len(xy) * neighbours, 256):
@@ -51,7 +50,9 @@ def _angle(y: float, x: float) -> float:
     t = min(abs(x), abs(y)) / max(abs(x), abs(y), _F(1e-30))
     s = t * t
     tail = _F(-0.0752896400) + s * (_F(0.0429096138) + s * (_F(-0.0161657367) + s * _F(0.0028662257)))
-    a = t + t * s * (_F(-0.3333314528) + s * (_F(0.1999355085) + s * (_F(-0.1420889944) + s * (_F(0.1065626393) + s * tail))))
+    a = t + t * s * (
+        _F(-0.3333314528) + s * (_F(0.1999355085) + s * (_F(-0.1420889944) + s * (_F(0.1065626393) + s * tail)))
+    )
     a = _F(math.pi / 2) - a if abs(y) > abs(x) else a
     a = _F(math.pi) - a if x < 0 else a
     return -a if y < 0 else a  # type: ignore[return-value]
