@@ -9,7 +9,21 @@ from pathlib import Path
 from typing import Any
 
 _ROOT = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^\s*from (l2o_core[\w.]*) import", re.MULTILINE)
+_IMPORT = re.compile(r"^\s*from (l2o_core[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_NAMED = re.compile(r'"(l2o_core[\w.]*):\w+"')  # to be imported when it is needed
+
+
+def _path(module: str) -> Path:
+    path = _ROOT.joinpath(*module.split("."))
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+
+
+def _imports(source: str) -> list[str]:
+    modules = _NAMED.findall(source)
+    for parent, names in _IMPORT.findall(source):
+        children = [f"{parent}.{name}" for name in re.findall(r"\w+", names)]
+        modules += [parent, *(child for child in children if _path(child).is_file())]
+    return modules
 
 
 @cache
@@ -20,8 +34,7 @@ def source_digest(code: Callable[..., Any]) -> str:
     while pending:
         module = pending.pop()
         if module not in sources:
-            path = _ROOT.joinpath(*module.split("."))
-            sources[module] = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text("utf-8")
-            pending += _IMPORT.findall(sources[module])
+            sources[module] = _path(module).read_text("utf-8")
+            pending += _imports(sources[module])
     text = inspect.getsource(code) + "".join(sources[module] for module in sorted(sources))
     return hashlib.sha256(text.encode()).hexdigest()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from l2o_core.jit import Floats, Ints, inner_kernel
-from l2o_core.stream import Stream, below, uniform
+from l2o_core.stream import Stream, uniform
 
 _EXPONENT = 21  # the distribution index, 20, plus one
 EPSILON = float(np.finfo(float).eps)

@@ -1,7 +1,6 @@
-"""The speed benchmark's grid, tables and targets."""
+"""MA-DAC in the speed benchmark: the grid, the tables and our targets."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,40 +13,25 @@ from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.problems.multiobjective import Problem
 from l2o_core.workbook.cells import Cell, Runs
 from l2o_core.workbook.claims import Claim, NotTested
-from l2o_core.workbook.parameters import Parameters, select
 from l2o_core.workbook.plots import PALETTE, Picture, picture
 from l2o_core.workbook.statistics import Estimate, spread
 from l2o_core.workbook.tables import Table
 
-_PROBLEMS = ("DTLZ2_3", "WFG9_5", "WFG4_7")
-_REPEATS = {"smoke": 1, "quick": 1, "full": 3, "paper": 3}
+PROBLEMS = ("DTLZ2_3", "WFG9_5", "WFG4_7")
 _GENERATIONS = {"smoke": 2, "quick": 30, "full": 300, "paper": 300}
 _LABELS = {"ours_sbx_us": "ours, SBX", "ours_de_us": "ours, DE", "pygmo_us": "pygmo", "pymoo_us": "pymoo"}
 
 
-@dataclass(frozen=True)
-class SpeedParameters(Parameters):
-    problems: str = ""  # comma-separated; empty for the profile's
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.chosen()
-
-    def chosen(self) -> list[str]:
-        return select("problem", self.problems, _PROBLEMS, _PROBLEMS[:1] if self.profile == "smoke" else _PROBLEMS)
+def model_names(problems: list[str]) -> list[str]:
+    return [model_name(name, Problem(p).n_obj) for p in problems for name in ("madac", "madac-published")]
 
 
-def model_names(parameters: SpeedParameters) -> list[str]:
-    return [model_name(name, Problem(p).n_obj) for p in parameters.chosen() for name in ("madac", "madac-published")]
-
-
-def grid(parameters: SpeedParameters, models: Mapping[str, Checkpoint]) -> list[Cell]:
+def grid(profile: str, problems: list[str], seeds: range, models: Mapping[str, Checkpoint]) -> list[Cell]:
     """The policy timed is the published recipe's, which is the slower: it runs its networks every generation."""
-    cells, seeds = [], parameters.seeds(_REPEATS[parameters.profile])
-    horizon = {"horizon": HORIZONS[parameters.profile]}
-    for problem in parameters.chosen():
+    cells, horizon = [], {"horizon": HORIZONS[profile]}
+    for problem in problems:
         model = models[model_name("madac-published", Problem(problem).n_obj)]
-        generations = min(_GENERATIONS[parameters.profile], 300 if problem == _PROBLEMS[0] else 30)  # pymoo is slow
+        generations = min(_GENERATIONS[profile], 300 if problem == PROBLEMS[0] else 30)  # pymoo is slow
         settings = {**horizon, "generations": generations, "model": model}
         cells += [Cell(problem, "timing", seed, moead_timing, settings) for seed in seeds]
         cells.append(Cell(problem, "footprint", seeds[0], moead_footprint, horizon))
@@ -66,7 +50,7 @@ def _speed_ups(runs: Runs) -> dict[str, np.ndarray]:
 
 
 def _medians(runs: Runs, columns: Mapping[str, np.ndarray]) -> Table:
-    medians = {name: np.median(values, axis=1) for name, values in columns.items()}
+    medians = {name: [np.median(row) for row in values] for name, values in columns.items()}
     return Table.of(pd.DataFrame({"problem": runs.problems, **medians}), ".2f")
 
 
@@ -87,8 +71,10 @@ def footprint_table(runs: Runs) -> Table:
 
 
 def figure(runs: Runs) -> Picture:
-    with picture("Plain MOEA/D: microseconds per evaluation, one thread", len(runs.problems), size=(3.2, 1.6)) as drawn:
-        for problem, panel in zip(runs.problems, drawn.panels, strict=True):
+    with picture(
+        "Plain MOEA/D: microseconds per evaluation, one thread", len(runs.problems) or 1, size=(3.2, 1.6)
+    ) as drawn:
+        for problem, panel in zip(runs.problems, drawn.panels, strict=False):
             medians = [np.median(runs.values("timing", metric, [problem])) for metric in _LABELS]
             panel.bar_label(
                 panel.barh(list(_LABELS.values()), medians, color=[PALETTE[i] for i in (0, 0, 7, 7)]),
@@ -105,8 +91,8 @@ def claims(runs: Runs, models: Mapping[str, Checkpoint]) -> list[Claim]:
 
     def speed_up(name: str) -> Callable[[], Estimate]:
         def measure() -> Estimate:
-            if _PROBLEMS[0] not in runs.problems:
-                raise NotTested(f"needs {_PROBLEMS[0]}")
+            if PROBLEMS[0] not in runs.problems:
+                raise NotTested(f"needs {PROBLEMS[0]}")
             return spread(_speed_ups(runs)[name][0])
 
         return measure
@@ -114,6 +100,12 @@ def claims(runs: Runs, models: Mapping[str, Checkpoint]) -> list[Claim]:
     origins = [model.origin for model in models.values()]
     minutes = np.array([origin["cpu_minutes"] * Recipe.steps / origin["steps"] for origin in origins])
     peaks = np.max([runs.values("footprint", f"{use}_mb") for use in ("first", "later", "training")], axis=0)
+
+    def over_problems(values: np.ndarray) -> Estimate:
+        if not values.size:
+            raise NotTested(f"needs one of {', '.join(PROBLEMS)}")
+        return spread(values)
+
     return [
         Claim("Plain MOEA/D outruns pygmo's", "speed-up on DTLZ2_3", ">=", 2, speed_up("pygmo / ours")),
         Claim("Plain MOEA/D outruns pymoo's", "speed-up on DTLZ2_3", ">=", 300, speed_up("pymoo / ours")),
@@ -124,6 +116,6 @@ def claims(runs: Runs, models: Mapping[str, Checkpoint]) -> list[Claim]:
             50,
             speed_up("pymoo run / episode"),
         ),
-        Claim("A policy trains in minutes", "CPU-minutes per 405,000 steps", "<=", 10, partial(spread, minutes)),
-        Claim("A worker fits a laptop", "peak MB", "<", 1000, partial(spread, peaks)),
+        Claim("A policy trains in minutes", "CPU-minutes per 405,000 steps", "<=", 10, partial(over_problems, minutes)),
+        Claim("A worker fits a laptop", "peak MB", "<", 1000, partial(over_problems, peaks)),
     ]

@@ -78,7 +78,7 @@ def gap_against_time(runs: Runs) -> Picture:
 
 def solutions(runs: Runs, kind: str, models: Mapping[str, Checkpoint]) -> Picture:
     """Stored solutions of one instance if its file is here; otherwise new ones of a generated instance."""
-    methods = [method for method in ("POMO", "ELG-POMO", "ELG+") if method in runs.methods] or ["Savings"]
+    methods = [method for method in runs.methods if method in ("POMO", "ELG-POMO", "ELG+")] or ["Savings"]
     problem = next((problem for problem in runs.problems if benchmarks.original(problem) in DRAWN), "")
     stored = bool(problem) and methods[0] in runs.methods and benchmarks.is_available([problem], download=False)
     instance, panels = benchmarks.instance(problem) if stored else _example(kind, 200), {}

@@ -69,7 +69,7 @@ def _demands(xy: Floats, rng: np.random.Generator) -> Ints:
         low, high = ((1, 1), (1, 10), (5, 10), (1, 100), (50, 100), (1, 3))[kind]
         return rng.integers(low, high + 1, n)
     if kind == 6:
-        return rng.integers(1, 51, n) + 50 * ((xy[:, 0] < 0.5) == (xy[:, 1] < 0.5))
+        return rng.integers(1, 51, n) + np.where((xy[:, 0] < 0.5) == (xy[:, 1] < 0.5), 50, 0)
     return np.where(rng.random(n) < rng.uniform(0.7, 0.95), rng.integers(1, 11, n), rng.integers(50, 101, n))
 
 

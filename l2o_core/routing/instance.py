@@ -36,7 +36,8 @@ class Instance:
     """A CVRP, whose depot is row 0, or without `demand` a TSP.
 
     `rule` is a TSPLIB edge-weight type, or `EXACT_2D` for unrounded Euclidean distances. Demands and a capacity
-    with decimals are scaled to whole numbers, so that loads add exactly. `ids` are the nodes' numbers in their file, by default 1, 2, ...
+    with decimals are scaled to whole numbers, so that loads add exactly. `ids` are the nodes'
+    numbers in their file, by default 1, 2, ...
     """
 
     xy: "Floats"

@@ -1,6 +1,7 @@
 """PyVRP's iterated local search, from nothing or from a solution of ours."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import pyvrp
@@ -17,7 +18,7 @@ def _problem(instance: Instance) -> pyvrp.ProblemData:
     """A TSP is one vehicle from row 0. PyVRP takes whole distances, so unrounded ones are scaled to five digits."""
     rows = np.arange(len(instance.xy))
     unit = 1e5 / (np.ptp(instance.xy, axis=0).max() or 1) if instance.rule == "EXACT_2D" else 1
-    distance = np.empty((len(rows), len(rows)), np.int64)
+    distance: Any = np.empty((len(rows), len(rows)), np.int64)
     for low in range(0, len(rows), 256):
         distance[low : low + 256] = (instance.distance(rows[low : low + 256, None], rows) * unit).round()
     loads = instance.demand[:, None].tolist() if instance.capacity else [[]] * len(rows)

@@ -17,7 +17,7 @@ _warm: set[str] = set()
 
 
 def timed(solver: str, instance: Instance, seed: int, **settings: Any) -> tuple[Solution, float]:
-    """The checked solution and its CPU-seconds on one thread. Importing and compiling happen before the clock starts."""
+    """The checked solution and its CPU-seconds on one thread. Importing and compiling are not timed."""
     if solver not in _warm:
         run(solver, classic(instance.kind, 8, np.random.default_rng(0)), seed, **settings)
         _warm.add(solver)

@@ -107,7 +107,7 @@ def pomo_inference(problem: str, seed: int, size: int, starts: int, model: Check
 
 
 def pomo_training(problem: str, seed: int, size: int, batch: int, steps: int) -> Outcome:
-    """Seconds per instance of REINFORCE at the published size, from the same weights, with a rollout from every node."""
+    """Seconds per instance of REINFORCE at the published size, from equal weights, with a rollout from every node."""
     torch.set_num_threads(1)
     recipe = replace(published(shapes("cvrp")["pomo"]), size=size, starts=size, batch=batch, seed=seed)
     pomo = rl4co_pomo(Network(recipe.shape, seed), size, size)

@@ -46,16 +46,27 @@ def find(names: Sequence[str], folder: Path = NOTEBOOKS) -> list[Notebook]:
 
 
 def plan(
-    chosen: Sequence[Notebook], options: Mapping[str, Any], texts: Mapping[str, str]
+    chosen: Sequence[Notebook], options: Mapping[str, Any], texts: Mapping[str, str], named: bool = True
 ) -> dict[Notebook, Parameters]:
-    """Check every notebook's parameters. One given as text goes to the notebooks that take it."""
+    """Check every notebook's parameters. One given as text goes to the notebooks that take it.
+
+    Unless the notebooks were `named`, those that refuse a parameter of their own, such as `problems`, are left out.
+    """
     classes: dict[Notebook, type[Parameters]] = {n: pkgutil.resolve_name(n.parameters) for n in chosen}
     for name in texts:
         require_known("parameter", name, {known: None for cls in classes.values() for known in cls.defaults()})
-    planned = {}
+    planned, refusals = {}, []
     for notebook, cls in classes.items():
         own = {name: cls.parse(name, text) for name, text in texts.items() if name in cls.defaults()}
-        planned[notebook] = cls(**{**options, **own})
+        cls(**{**options, **{name: value for name, value in own.items() if name in Parameters.defaults()}})
+        try:
+            planned[notebook] = cls(**{**options, **own})
+        except UserError as error:
+            refusals.append(f"{notebook.name}: {error}")
+    if refusals and (named or not planned):
+        raise UserError(refusals[0] + " Name the notebook that you mean." * (len(chosen) > 1))
+    for notebook in (notebook for notebook in chosen if notebook not in planned):
+        print(f"{notebook.name}: left out, as it does not take these parameters. Name it to see why.")
     for parameters in planned.values():
         output_folder(parameters)
     return planned

@@ -21,7 +21,7 @@ def best_rollout(
     symmetries: int = 8,
     scaling: Scaling = "authors",
 ) -> Ints:
-    """The visiting order. Fewer `starts` than nodes are drawn at random. The default is 100, and fewer past 1,000 nodes."""
+    """The visiting order. `starts` are drawn at random: by default 100, and fewer past 1,000 nodes."""
     starts = starts or min(100, max(2, 10**8 // instance.size**2))
     network, depots = Network.of(model), int(instance.kind == "cvrp")
     upright = view_of(instance, network.shape.local or network.shape.penalty, scaling)
@@ -33,4 +33,4 @@ def best_rollout(
         tours = tours[:, : np.flatnonzero(tours.any(axis=0))[-1] + 2]
         orders.append(tours[instance.score(tours, np.roll(tours, 1, axis=1)).argmin()].astype(np.int64))
     best = min(orders, key=lambda order: float(instance.score(order, np.roll(order, 1))))
-    return np.r_[0, np.trim_zeros(best)] if depots else best
+    return np.asarray(np.r_[0, np.trim_zeros(best)] if depots else best)

@@ -97,7 +97,10 @@ class ElgTrainer:
             state, rows = start(self._numbered(len(self._labels)))
             self._labels.append(rows[walk(completion(state, settings.effort, rng), len(rows))].tolist())
         for number in rng.integers(len(self._labels), size=settings.batch):
-            view, order = self._view(self._numbered(number)).turned(rng.integers(8)), np.array(self._labels[number])
+            view, order = (
+                self._view(self._numbered(number)).turned(int(rng.integers(8))),
+                np.array(self._labels[number]),
+            )
             pieces = (
                 np.split(order, np.flatnonzero(order == 0)[1:])
                 if view.capacity

@@ -47,7 +47,7 @@ def view_of(instance: Instance, neighbours: bool, scaling: Scaling) -> View:
 @inner_kernel
 def _angle(y: float, x: float) -> float:
     """atan2 to 1e-6, without branches (Abramowitz and Stegun, 4.4.49)."""
-    t = min(abs(x), abs(y)) / max(abs(x), abs(y), _F(1e-30))
+    t = min(abs(x), abs(y)) / max(abs(x), abs(y), _F(1e-30))  # type: ignore[operator]
     s = t * t
     tail = _F(-0.0752896400) + s * (_F(0.0429096138) + s * (_F(-0.0161657367) + s * _F(0.0028662257)))
     a = t + t * s * (
@@ -60,7 +60,7 @@ def _angle(y: float, x: float) -> float:
 
 @inner_kernel
 def look_around(view: View, k: int, at: int, need: Ints, room: int, listed: Ints, features: Floats) -> int:
-    """List the depot, if any, and the k nearest valid customers, with the rows ρ, θ and demand over load.
+    """List the depot, if any, and the k nearest valid customers, with the rows distance, angle and demand over load.
 
     `need` is each node's demand, or `VISITED`. Returns how many are listed.
     """

@@ -1,4 +1,4 @@
-"""A partial solution as a set of paths. A solution is a list of joins, each of two open ends or of one and the depot."""
+"""A partial solution as a set of paths. A solution is a list of joins: of two open ends, or of one and the depot."""
 
 from typing import NamedTuple
 

@@ -158,7 +158,7 @@ def observe(state: Fragments, slot_count: int) -> Graph:
         for s in range(slot_count):
             sources[a, s] = position[slots[a, s]] if slots[a, s] else a
     nodes, edges = _node_features(state, ends, scale), edge_features(state, ends, slots, scale)
-    radius = np.array([gap(state.xy, i, 0) for i in ends])
+    radius = np.array([gap(state.xy, int(i), 0) for i in ends])
     return Graph(ends, slots, sources, scale, (radius - radius.min()) / (np.ptp(radius) + _TINY), nodes, edges)
 
 
