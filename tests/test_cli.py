@@ -3,20 +3,7 @@ import sys
 
 import pytest
 
-from l2o_core import cli
-
-
-@pytest.fixture
-def l2o(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["l2o", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        return stop.value.code
-
-    return run
+from l2o_core.workbook import driver
 
 
 @pytest.mark.parametrize(
@@ -31,6 +18,8 @@ def l2o(tmp_path, monkeypatch):
         ("reproduce -p problems DTLZ2_4", "Unknown problem 'DTLZ2_4'. Choose from: DTLZ2_3"),
         ("reproduce -p methods NSGA", "Unknown method 'NSGA'. Choose from: MOEA/D"),
         ("reproduce madac speed -p problems WFG5_3", "Unknown problem 'WFG5_3'"),
+        ("reproduce set_x -p checkpoint ELG.pt", "ELG.pt is not one of the ELG authors' checkpoints"),
+        ("reproduce xxl -p problems Ghent1 -p methods POMO", "None of these methods runs on these problems"),
         ("reproduce -p runs", "-p takes a name and a value"),
         ("reproduce --jobs -2", "jobs must be from 0"),
         ("train madac", "Unknown model 'madac'. Choose from: dqn-3"),
@@ -54,11 +43,23 @@ def test_a_bad_output_folder_is_refused(out, cause, l2o, tmp_path):
 
 def test_list_names_the_notebooks(l2o, capsys):
     assert l2o("list") == 0
-    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["10_madac_rq1", "90_speed"]
+    assert [line[:2] for line in capsys.readouterr().out.splitlines()] == ["10", "30", "31", "32", "33", "90"]
+
+
+@pytest.mark.parametrize(("problem", "numbers"), [("DTLZ2_3", ["10"]), ("X-n101-k25", ["30", "33"])])
+def test_a_problem_alone_picks_the_notebooks_that_have_it(problem, numbers, tmp_path):
+    planned = driver.plan(driver.find(()), {"out": str(tmp_path)}, {"problems": problem}, named=False)
+    assert [notebook.name[:2] for notebook in planned] == numbers
 
 
 @pytest.mark.parametrize(
-    ("module", "absent"), [("l2o_core.cli", {"torch", "numba", "pandas"}), ("l2o_core.madac.rq1", {"torch"})]
+    ("module", "absent"),
+    [
+        ("l2o_core.cli", {"torch", "numba", "pandas"}),
+        ("l2o_core.madac.rq1", {"torch"}),
+        ("l2o_core.routing", {"torch", "numba", "pandas"}),
+        ("l2o_core.routing.plus.search, l2o_core.routing.models", {"torch", "pandas"}),
+    ],
 )
 def test_imports_stay_light(module, absent):
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)

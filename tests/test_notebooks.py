@@ -8,6 +8,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import papermill
 import psutil
@@ -39,7 +40,7 @@ def test_smoke_with_retraining(notebook, tmp_path):
     manifest, runs = json.loads((folder / "manifest.json").read_text()), pd.read_csv(folder / "runs.csv")
     assert manifest["cells"] == {"reused": 0, "resumed": 0, "computed": runs["key"].nunique()}
     assert len(list(tmp_path.glob("runs/smoke/training/*.safetensors"))) == len(manifest["weights"]) > 0
-    assert (runs["value"] > 0).all()
+    assert (runs["value"] > np.where(runs["metric"] == "gap_percent", -100, 0)).all()
     assert set(pd.read_csv(folder / "claims.csv")["verdict"]) == {"not tested"}
 
 
@@ -61,6 +62,14 @@ def test_one_control_alone_with_one_run_in_an_odd_folder(tmp_path):
     assert pd.read_csv(out / "10_madac_rq1/runs.csv")["metric"].tolist() == ["igd", "igd_last"]
     assert "not tested: needs MA-DAC" in (out / "README.md").read_text()
     assert (out / "10_madac_rq1.executed.ipynb").exists()
+
+
+@pytest.mark.notebooks
+def test_without_the_benchmarks_stored_runs_are_read_and_new_ones_use_stand_ins(no_benchmarks, tmp_path):
+    command = [L2O.with_name("papermill"), NOTEBOOKS / "32_elg_tsplib.ipynb", "out.ipynb"]
+    for profile, prefix in (("full", "eil51"), ("smoke", "stand-in for eil51")):
+        subprocess.run([*command, "-p", "profile", profile], cwd=tmp_path, env=no_benchmarks, check=True)
+        assert pd.read_csv(tmp_path / f"runs/{profile}/32_elg_tsplib/runs.csv")["problem"][0] == prefix
 
 
 def stored_cells(out):
