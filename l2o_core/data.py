@@ -1,6 +1,7 @@
 """Benchmark files: downloaded once, or read from the folder that `L2O_DATA` names, and always checked."""
 
 import os
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -13,10 +14,12 @@ from l2o_core.files import sha256
 from l2o_core.paths import PACKAGE
 
 _PYVRP = "https://raw.githubusercontent.com/PyVRP/Instances/1445e12e99fc8c252994e45c902ed61db645fa58"
+STAND_IN = "stand-in for "  # starts the name of a generated problem that takes the place of a missing one
 ORIGINS = {
     "cvrplib/X": f"{_PYVRP}/CVRP",
     "cvrplib/XXL": f"{_PYVRP}/CVRP/XXL",
     "tsplib": "https://raw.githubusercontent.com/mastqe/tsplib/775541365dc3f7f3cd6faa8d0e206036d2c45e0e",
+    "hpo": "https://raw.githubusercontent.com/icdishb/hyperparameter-transfer-learning-evaluations/33fec5e9a8f01ba85e3de0f61090798b5232044d",
 }
 
 
@@ -65,6 +68,15 @@ def fetch(name: str, download: bool = True) -> Path:
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Mend that and run `l2o data`.") from error
     return path
+
+
+def is_available(names: Iterable[str], download: bool) -> bool:
+    try:
+        for name in dict.fromkeys(names):
+            fetch(name, download)
+    except Unavailable:
+        return False
+    return True
 
 
 def fetch_all() -> tuple[int, Path]:

@@ -21,14 +21,15 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 class Muon:
     """Muon for parameters that are stacks of matrices, and Adam for the rest, at one learning rate.
 
-    With `only_adam` it is plain Adam, and `decay` is Adam's weight decay.
+    With `only_adam` it is plain Adam, and `decay` is Adam's weight decay or, if `decoupled`, AdamW's on the stacks.
     """
 
-    def __init__(self, parameters: Iterable[Tensor], decay: float, only_adam: bool = False) -> None:
+    def __init__(self, parameters: Iterable[Tensor], decay: float, only_adam: bool = False, decoupled: bool = False) -> None:
         parameters, self._decay = list(parameters), decay
         self._momenta = [(stack, torch.zeros_like(stack)) for stack in parameters if stack.ndim == 3 and not only_adam]
         others = [other for other in parameters if other.ndim != 3 or only_adam]
-        self._adam = torch.optim.Adam(others, weight_decay=decay * only_adam, fused=True)
+        self._decayed = [stack for stack in others if stack.ndim == 3 and decoupled]
+        self._adam = torch.optim.Adam(others, weight_decay=decay * (only_adam and not decoupled), fused=True)
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
@@ -38,6 +39,8 @@ class Muon:
                 update = orthogonalised(stack.grad.lerp_(momentum.lerp_(stack.grad, 0.05), 0.95))
                 stack.mul_(1 - rate * self._decay).sub_(update, alpha=rate * 0.2 * max(stack.shape[1:]) ** 0.5)
                 stack.grad = None
+        for stack in self._decayed:
+            stack.mul_(1 - rate * self._decay)
         self._adam.param_groups[0]["lr"] = rate
         self._adam.step()
         self._adam.zero_grad()

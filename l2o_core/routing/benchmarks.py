@@ -7,7 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from l2o_core.data import Unavailable, checksums, fetch
+from l2o_core import data
+from l2o_core.data import STAND_IN, checksums, fetch
 from l2o_core.routing.generator import TEST_STREAM, classic, varied
 from l2o_core.routing.instance import Instance
 from l2o_core.routing.plus.fragments import start
@@ -16,7 +17,6 @@ from l2o_core.routing.savings import savings
 from l2o_core.routing.solution import Solution
 from l2o_core.routing.teachers.labels import completion
 
-STAND_IN = "stand-in for "
 _FILES = {re.split("[/.]", file)[-2]: file for file in checksums() if file.endswith((".vrp", ".tsp"))}
 XXL = {  # customers
     **{"Leuven1": 3000, "Leuven2": 4000, "Antwerp1": 6000, "Antwerp2": 7000, "Ghent1": 10_000, "Ghent2": 11_000},
@@ -54,12 +54,7 @@ def data_digest(problem: str) -> str:
 
 
 def is_available(problems: list[str], download: bool) -> bool:
-    try:
-        for file in dict.fromkeys(file for problem in problems for file in files(problem)):
-            fetch(file, download)
-    except Unavailable:
-        return False
-    return True
+    return data.is_available((file for problem in problems for file in files(problem)), download)
 
 
 @lru_cache(2)

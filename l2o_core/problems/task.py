@@ -1,0 +1,13 @@
+"""A single-objective problem, as every black-box optimizer here sees one."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from l2o_core.jit import Floats
+
+
+class Task(NamedTuple):
+    """`function` takes points [count, dimension] in [-1, 1] and returns their values, which are to be minimised."""
+
+    function: Callable[[Floats], Floats]
+    dimension: int

@@ -1,0 +1,1 @@
+"""RIBBO, its behaviour algorithms and baselines, and RIBBO+. Everything here minimises over [-1, 1]^d."""

@@ -1,0 +1,40 @@
+"""The shapes of RIBBO and its baselines, and how they are trained."""
+
+from dataclasses import dataclass, replace
+
+METHODS = ("ribbo", "bc", "bc-filter", "optformer")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The defaults are the published ones."""
+
+    method: str
+    budget: int = 150
+    window: int = 50
+    width: int = 256
+    layers: int = 12
+    heads: int = 8
+    hidden: int = 1024
+    dropout: float = 0.1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the authors', but for `runs`, of which they state only the most."""
+
+    shape: Shape
+    suites: tuple[str, ...]
+    runs: int = 500  # of each behaviour algorithm on each training task
+    seed: int = 0
+    steps: int = 500_000
+    batch: int = 64
+    learning_rate: float = 2e-4
+    muon: bool = False  # Muon with clipped gradients, or AdamW on a cosine schedule
+    decay: float = 0.01
+
+
+def for_cpu(recipe: Recipe) -> Recipe:
+    """Every method and problem gets this one size and budget."""
+    shape = replace(recipe.shape, width=64, layers=2, heads=4, hidden=128, dropout=0.0)
+    return replace(recipe, shape=shape, runs=6, steps=2500, batch=32, learning_rate=6e-3, muon=True, decay=0.05)
