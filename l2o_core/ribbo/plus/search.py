@@ -14,7 +14,7 @@ NOISES = ("fresh direction", "shaped", "like the elite", "one coordinate")
 STAY, ANYWHERE = MOVES.index("stay"), MOVES.index("anywhere")
 FEATURES = 30 + 6 * len(MODELS) + 2 * len(MOVES)
 _FIRST_SCALE, _LEAST_SCALE = 0.3, 1e-10  # for each coordinate
-_BY_RANK = np.array([False, True, False, False, False, True])
+_BY_RANK = np.isin(MODELS, ("round global", "smooth"))
 
 
 class Action(NamedTuple):
@@ -86,7 +86,7 @@ class Search:
             np.log(fits.misfit.clip(0) + 1e-5) / 4,
             np.log(steepness * scale + 1e-3) / 2,
             np.arcsinh(bend * scale / (steepness + 1e-30)) / 2,
-            np.einsum("rki,rki->rk", downhill, downhill[:, [3, 0, 3, 4, 5, 1]]),
+            np.einsum("rki,rki->rk", downhill, np.roll(downhill, 2, axis=1)),
             2 * self._moves.reshape(runs, -1),
         ]
         return np.concatenate(parts, axis=1).clip(-4, 4).astype(np.float32)
@@ -140,7 +140,7 @@ class Search:
     def _remember(self, values: Floats, improved: np.ndarray) -> None:
         """Update the running means with how the step went, and how well each model foresaw it."""
         fits, step, begun = self.fits, self._last, self.least < FAILED
-        rise = begun * ((values - self.least) * 1e-6).clip(-fits.unit, fits.unit) / fits.unit * 1e6
+        rise = begun * (values - self.least).clip(-1e6 * fits.unit, 1e6 * fits.unit) / fits.unit
         rank = ((self._values < values[:, None]) & self._known).sum(axis=1) / (1 + self._known.sum(axis=1))
         warped = np.sign(rise) * np.log1p(abs(rise))
         outcome = [begun & improved, rank, np.tanh(warped / 2), np.tanh(-3 * rise.clip(None, 0)), begun & (rise == 0)]

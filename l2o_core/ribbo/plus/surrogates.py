@@ -1,4 +1,9 @@
-"""Six quadratic models of the objective around the best point. None changes if the values are shifted or scaled."""
+"""Seven quadratic models of the objective around the best point. None changes if the values are shifted or scaled.
+
+The round ones have one curvature for all directions: the local fits near values, and the global all ranks. The
+nimble and the sharp start from their last curvature, so they learn more than their points tell; the nimble has
+2d + 2 points. The plain fits values loosely, the warped their logarithms, and the smooth their ranks.
+"""
 
 from typing import NamedTuple
 
@@ -7,7 +12,7 @@ import numpy as np
 from l2o_core.jit import Bools, Floats, Ints, kernel
 from l2o_core.linalg import factor, finish
 
-MODELS = ("round local", "round global", "sharp", "plain", "warped", "smooth")
+MODELS = ("round local", "round global", "nimble", "sharp", "plain", "warped", "smooth")
 FAILED = 1e300  # in place of a failed evaluation's value
 SUMMARY = 10
 
@@ -103,14 +108,69 @@ def _describe(squares: Floats, rises: Floats, ranks: Floats, near: int, summary:
 
 
 @kernel
-def refit(points: Floats, values: Floats, order: Ints, known: Bools, best: Floats, least: Floats, most: int, fits: Fits) -> None:
-    """Fit each run's `known` points, which `order` lists from the best point outwards. Full bowls take the `most` nearest.
+def _recall(steps: Floats, raw: Floats, curvature: Floats, carried: float) -> Floats:
+    """Rescale a bowl's last curvature, or drop it if it is far worse than none. Returns what it leaves of `raw`."""
+    (n, d), worst, greatest = steps.shape, 0.0, 1.0
+    for i in range(d):
+        for j in range(d):
+            curvature[i, j] *= carried
+    bent, left = np.dot(steps, curvature), np.empty((1, n))
+    for i in range(n):
+        left[0, i] = raw[i]
+        for j in range(d):
+            left[0, i] -= bent[i, j] * steps[i, j] / 2
+        worst, greatest = max(worst, abs(left[0, i])), max(greatest, raw[i])
+    if worst > 100 * greatest:
+        curvature[:] = 0
+        for i in range(n):
+            left[0, i] = raw[i]
+    return left
 
-    The sharp bowl starts from its last curvature, so it can learn more than its points tell.
-    """
+
+@kernel
+def _ranked(values: Floats) -> Floats:
+    """The share of the values that are below each."""
+    ranks = np.empty(len(values))
+    for i in range(len(values)):
+        below = 0
+        for j in range(len(values)):
+            below += values[j] < values[i]
+        ranks[i] = below / len(values)
+    return ranks
+
+
+@kernel
+def _fit(steps: Floats, squares: Floats, rises: Floats, most: int, fits: Fits, run: int) -> None:
+    """One run's models, from its steps and rises in value. They come by distance, with the best point itself first."""
+    (m, d), unit = steps.shape, 0.0
+    near, n, ranks, raw, targets = min(m - 1, 2 * d), min(m, most), _ranked(rises), np.empty(m), np.empty((3, m))
+    for i, rank in enumerate(_ranked(rises[1 : near + 1])):
+        unit = max(unit, rises[i + 1] * (rank < 0.5))  # the median
+    unit = unit if unit > 1e-290 else rises.max() if rises.max() > 1e-290 else 1.0
+    reach, far, local, few, weights = np.sqrt(squares[near]), np.sqrt(squares[n - 1]), min(m, 4 * d + 1), min(n, 2 * d + 2), np.empty(m)
+    for i in range(m):
+        raw[i], weights[i] = min(rises[i], unit * 1e6) / unit, 1 / (1 + squares[i] / reach**2) ** 3
+        targets[0, i], targets[1, i], targets[2, i] = raw[i], np.log1p(raw[i]), ranks[i]
+    carried, dots = 0.98 * min(fits.unit[run], unit * 1e3) / unit, np.dot(steps[:n], steps[:n].T)
+    fits.curvature[run, 4:] = 0
+    _round_bowl(steps[:local], raw[:local], weights[:local], fits, run, 0)
+    _round_bowl(steps, ranks, np.ones(m), fits, run, 1)
+    _full_bowls(steps[:few], dots, _recall(steps[:few], raw, fits.curvature[run, 2], carried), reach, 2e-4, 1e-8, fits, run, 2)
+    _full_bowls(steps[:n], dots, _recall(steps[:n], raw, fits.curvature[run, 3], carried), reach, 1e-3, 1e-7, fits, run, 3)
+    _full_bowls(steps[:n], dots, targets[:2], reach, 1e-2, 1e-3, fits, run, 4)
+    _full_bowls(steps[:n], dots, targets[2:], far, 0.02, 0.01, fits, run, 6)
+    summary, fits.unit[run] = fits.summary[run], unit
+    summary[0], summary[1], summary[2] = np.sqrt(squares[1]), reach, far
+    _describe(squares[:n], raw[:n], ranks, min(near, n - 1), summary)
+
+
+@kernel
+def refit(points: Floats, values: Floats, order: Ints, known: Bools, best: Floats, least: Floats, most: int, fits: Fits) -> None:
+    """Fit each run's `known` points, which `order` lists from the best point outwards. Failures count as the worst."""
     runs, capacity, d = points.shape
+    steps, squares, rises = np.zeros((capacity + 1, d)), np.zeros(capacity + 1), np.zeros(capacity + 1)
     for run in range(runs):
-        steps, squares, rises, m, worst = np.zeros((capacity + 1, d)), np.zeros(capacity + 1), np.zeros(capacity + 1), 1, 0.0
+        m, worst = 1, 0.0
         for i in order[run]:
             squares[m] = 0
             for j in range(d):
@@ -120,47 +180,10 @@ def refit(points: Floats, values: Floats, order: Ints, known: Bools, best: Float
                 rises[m] = values[run, i] - least[run]
                 worst = max(worst, rises[m] * (values[run, i] < FAILED))
                 m += 1
-        if m == 1:
-            continue
-        near, n, ranks, raw = min(m - 1, 2 * d), min(m, most), np.zeros(m), np.empty(m)
-        unit = 0.0
         for i in range(m):
             rises[i] = min(rises[i], worst if worst else 1.0)
-        for i in range(m):
-            below = 0
-            for j in range(m):
-                below += rises[j] < rises[i]
-            ranks[i] = below / m
-        for i in range(1, near + 1):  # the median
-            below = 0
-            for j in range(1, near + 1):
-                below += rises[j] < rises[i]
-            unit = max(unit, rises[i] * (2 * below < near))
-        unit = unit if unit > 1e-290 else worst if worst > 1e-290 else 1.0
-        for i in range(m):
-            raw[i] = min(rises[i] * 1e-6, unit) / unit * 1e6
-        carried = 0.98 * min(fits.unit[run] * 1e-3, unit) / unit * 1e3
-        for i in range(d):
-            for j in range(d):
-                fits.curvature[run, 2, i, j] *= carried
-                fits.curvature[run, 3, i, j] = fits.curvature[run, 4, i, j] = fits.curvature[run, 5, i, j] = 0
-        reach, far, local = np.sqrt(squares[near]), np.sqrt(squares[n - 1]), min(m, 4 * d + 1)
-        dots, bent = np.dot(steps[:n], steps[:n].T), np.dot(steps[:n], fits.curvature[run, 2])
-        targets, weights = np.empty((4, n)), np.empty(local)
-        for i in range(n):
-            targets[0, i], targets[1, i], targets[2, i], targets[3, i] = raw[i], raw[i], np.log1p(raw[i]), ranks[i]
-            for j in range(d):
-                targets[0, i] -= bent[i, j] * steps[i, j] / 2
-        for i in range(local):
-            weights[i] = 1 / (1 + squares[i] / reach**2) ** 3
-        _round_bowl(steps[:local], raw[:local], weights, fits, run, 0)
-        _round_bowl(steps[:m], ranks, np.ones(m), fits, run, 1)
-        _full_bowls(steps[:n], dots, targets[:1], reach, 2e-4, 1e-8, fits, run, 2)
-        _full_bowls(steps[:n], dots, targets[1:3], reach, 5e-3, 1e-4, fits, run, 3)
-        _full_bowls(steps[:n], dots, targets[3:], far, 0.02, 0.01, fits, run, 5)
-        summary, fits.unit[run] = fits.summary[run], unit
-        summary[0], summary[1], summary[2] = np.sqrt(squares[1]), reach, far
-        _describe(squares[:n], raw[:n], ranks, min(near, n - 1), summary)
+        if m > 1:
+            _fit(steps[:m], squares[:m], rises[:m], most, fits, run)
 
 
 @kernel
@@ -179,8 +202,8 @@ def trusted_steps(slopes: Floats, curvatures: Floats, radii: Floats) -> Floats:
         for _ in range(12):  # bisection on the logarithm of the multiplier
             middle, square = np.sqrt(low * high), 0.0
             for j in range(len(slope)):
-                square += (slope[j] / (curvature[j] + floor + middle)) ** 2
+                square += (slope[j] / (max(curvature[j] + floor, 0.0) + middle)) ** 2
             low, high = (middle, high) if square > radii[run] ** 2 else (low, middle)
         for j in range(len(slope)):
-            steps[run, j] = -slope[j] / (curvature[j] + floor + high)
+            steps[run, j] = -slope[j] / (max(curvature[j] + floor, 0.0) + high)
     return steps
