@@ -13,8 +13,8 @@ from l2o_core.stream import stream_from
 
 
 def default_passes(size: int) -> int:
-    """24 at 1,000 nodes; more where a pass is cheap."""
-    return int(np.clip(24 * (1000 / size) ** 0.6, 8, 100))
+    """12 at 1,000 nodes; more where a pass is cheap."""
+    return int(np.clip(12 * (1000 / size) ** 0.6, 8, 60))
 
 
 def search(
@@ -23,9 +23,8 @@ def search(
     model: Checkpoint,
     passes: int = 0,
     look_ahead: bool = True,
-    share: float = 0.2,
+    share: float = 0.1,
     noise: float = 0.1,
-    curve: float = 1.0,
 ) -> Ints:
     """The visiting order of the best completion seen, for the work of about `passes` whole constructions.
 
@@ -39,7 +38,7 @@ def search(
         best = construct(policy, state, 0, ANY, stream)
         least, policy = instance.score(*rows[best].T), policy._replace(noise=noise)
         while spent < passes:
-            fixed = best[: int(len(best) * look_ahead * (spent / passes) ** curve)]
+            fixed = best[: int(len(best) * look_ahead * spent / passes)]
             joins = np.vstack([fixed, construct(policy, after(state, fixed), 0, ANY, stream)])
             spent += max(1 - len(fixed) / len(best), 0.05)
             if (score := instance.score(*rows[joins].T)) < least:
