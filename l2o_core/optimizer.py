@@ -25,9 +25,13 @@ def _box(bounds: ArrayLike | Bounds) -> tuple[Point, Point]:
         raise UserError(f"Give bounds as one (low, high) pair for each coordinate, not an array of shape {box.shape}.")
     for i, (low, high) in enumerate(box):
         if not (math.isfinite(low) and math.isfinite(high)):
-            raise UserError(f"Coordinate {i} has the bounds ({low}, {high}). Give finite ones: the search spans the box.")
+            raise UserError(
+                f"Coordinate {i} has the bounds ({low}, {high}). Give finite ones: the search spans the box."
+            )
         if low > high:
-            raise UserError(f"Coordinate {i} has the bounds ({low}, {high}), which are reversed. Give the low one first.")
+            raise UserError(
+                f"Coordinate {i} has the bounds ({low}, {high}), which are reversed. Give the low one first."
+            )
     if (free := np.count_nonzero(box[:, 0] < box[:, 1])) > MAX_DIMENSION:
         raise UserError(f"{free:,} free coordinates are too many; the limit is {MAX_DIMENSION}. Fix some of them.")
     return box[:, 0], box[:, 1]
@@ -76,7 +80,9 @@ class Optimizer:
     def ask(self) -> Point:
         """The next point. Until its value is told, asking again gives the same one."""
         if self.done:
-            raise UserError(f"The budget of {self.budget} evaluations is spent. Read `result`, or start with a larger one.")
+            raise UserError(
+                f"The budget of {self.budget} evaluations is spent. Read `result`, or start with a larger one."
+            )
         if self._pending is None:
             unit = np.zeros(len(self._free))
             unit[self._free] = self._search.ask()[0]
@@ -124,6 +130,8 @@ def minimize(
             optimizer.tell(x, fun(x.copy()))
     except BaseException as error:
         vars(error)["l2o_result"] = result = optimizer.result
-        error.add_note(f"The {result.nfev} evaluations so far are in this exception's `l2o_result`: at a prompt, `sys.last_value.l2o_result`.")
+        error.add_note(
+            f"The {result.nfev} evaluations so far are in this exception's `l2o_result`: at a prompt, `sys.last_value.l2o_result`."
+        )
         raise
     return optimizer.result

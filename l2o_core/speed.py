@@ -4,10 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from l2o_core.madac import speed as madac
+from l2o_core.ribbo import speed as ribbo
 from l2o_core.routing import speed as routing
 from l2o_core.workbook.parameters import Parameters, select
 
-_PROBLEMS = (*madac.PROBLEMS, *routing.PROBLEMS)
+_PROBLEMS = (*madac.PROBLEMS, *routing.PROBLEMS, *ribbo.PROBLEMS)
 _REPEATS = {"smoke": 1, "quick": 1, "full": 3, "paper": 3}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.paths import PUBLISHED
 from l2o_core.problems.multiobjective import NAMES, Problem
 from l2o_core.workbook.cells import Cell, Outcome, Runs
-from l2o_core.workbook.parameters import Parameters, select
+from l2o_core.workbook.parameters import GridParameters
 from l2o_core.workbook.statistics import bootstrap, geometric_ratio
 from l2o_core.workbook.tables import Table, comparison, summarise
 
@@ -51,23 +51,13 @@ COLUMNS = {
 }
 TRAINING = [name for name in NAMES if name.startswith(TRAINING_FAMILIES)]
 SPLITS = dict.fromkeys(TRAINING, "train") | {name: "test" for name in NAMES if name not in TRAINING}
-_PROBLEMS = {"smoke": ("DTLZ2_3", "WFG9_5"), "quick": NAMES[::3], "full": NAMES, "paper": NAMES}
 _RUNS = {"smoke": 2, "quick": 5, "full": 30, "paper": 30}
 
 
-@dataclass(frozen=True)
-class Rq1Parameters(Parameters):
-    problems: str = ""  # comma-separated; empty for the profile's
-    methods: str = ""  # comma-separated; empty for all
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.pairs()
-
-    def pairs(self) -> list[tuple[str, str]]:
-        """Each chosen problem with each chosen method."""
-        methods = select("method", self.methods, COLUMNS, COLUMNS)
-        return [(p, m) for p in select("problem", self.problems, SPLITS, _PROBLEMS[self.profile]) for m in methods]
+class Rq1Parameters(GridParameters):
+    columns = tuple(COLUMNS)
+    everything = tuple(SPLITS)
+    fewer: ClassVar = {"smoke": ("DTLZ2_3", "WFG9_5"), "quick": NAMES[::3]}
 
 
 def model_names(parameters: Rq1Parameters) -> list[str]:

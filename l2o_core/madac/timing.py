@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from l2o_core.errors import UserError
+from l2o_core.errors import requiring_benchmark
 from l2o_core.madac.episode import Episode
 from l2o_core.madac.moead import POPULATION, SBX, Moead
 from l2o_core.madac.policies import QPolicy
@@ -72,10 +72,8 @@ def moead_timing(problem: str, seed: int, generations: int, horizon: int, model:
     metrics = {}
     optimisers = {"ours_sbx": _ours(SBX, 2), "ours_de": _ours(0, 1), "pygmo": _pygmo, "pymoo": _pymoo}
     for name, optimiser in optimisers.items():
-        try:
+        with requiring_benchmark():
             optimiser(Problem(problem), seed, 1)  # imports and compiles
-        except ModuleNotFoundError as error:
-            raise UserError(f'The benchmark needs {error.name}: pip install ".[benchmark]".') from error
         start = time.perf_counter()
         evaluations = optimiser(Problem(problem), seed, generations)
         metrics[f"{name}_us"] = 1e6 * (time.perf_counter() - start) / evaluations

@@ -24,7 +24,9 @@ class Muon:
     With `only_adam` it is plain Adam, and `decay` is Adam's weight decay or, if `decoupled`, AdamW's on the stacks.
     """
 
-    def __init__(self, parameters: Iterable[Tensor], decay: float, only_adam: bool = False, decoupled: bool = False) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], decay: float, only_adam: bool = False, decoupled: bool = False
+    ) -> None:
         parameters, self._decay = list(parameters), decay
         self._momenta = [(stack, torch.zeros_like(stack)) for stack in parameters if stack.ndim == 3 and not only_adam]
         others = [other for other in parameters if other.ndim != 3 or only_adam]

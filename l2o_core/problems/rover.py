@@ -56,7 +56,11 @@ def reward(centres: Floats, counts: Ints, v: Floats) -> float:
     """
     waypoints, along = 1.2 * v.reshape(30, 2) - 0.1, np.zeros(30)
     for i in range(1, 30):
-        along[i] = along[i - 1] + 1e-12 + math.hypot(waypoints[i, 0] - waypoints[i - 1, 0], waypoints[i, 1] - waypoints[i - 1, 1])
+        along[i] = (
+            along[i - 1]
+            + 1e-12
+            + math.hypot(waypoints[i, 0] - waypoints[i - 1, 0], waypoints[i, 1] - waypoints[i - 1, 1])
+        )
     normal = np.zeros((4, 6))
     for i in range(30):
         t = 2 * along[i] / along[-1] - 1
@@ -75,7 +79,11 @@ def reward(centres: Floats, counts: Ints, v: Floats) -> float:
         for place in range(counts[cell]):
             blocked |= max(abs(x - centres[cell, place, 0]), abs(y - centres[cell, place, 1])) < _HALF_SIDE
         rate = 0.05 + 20 * blocked
-        total += math.sqrt((x - last_x) ** 2 + (y - last_y) ** 2) * (rate + last_rate) / 2 if i else 10 * (abs(x - 0.05) + abs(y - 0.05))
+        total += (
+            math.sqrt((x - last_x) ** 2 + (y - last_y) ** 2) * (rate + last_rate) / 2
+            if i
+            else 10 * (abs(x - 0.05) + abs(y - 0.05))
+        )
     return 5 - total - 10 * (abs(x - 0.95) + abs(y - 0.95))
 
 

@@ -30,7 +30,13 @@ class InContext:
     """
 
     def __init__(
-        self, job: Job, model: Checkpoint, extremes: Extremes, wanted: float = 0, hindsight: bool = True, dynamic: bool = True
+        self,
+        job: Job,
+        model: Checkpoint,
+        extremes: Extremes,
+        wanted: float = 0,
+        hindsight: bool = True,
+        dynamic: bool = True,
     ) -> None:
         self._job, self._network, self._extremes = job, Network.of(model), extremes
         self._hindsight, self._dynamic = hindsight, dynamic

@@ -33,7 +33,9 @@ def _correlation(r: float) -> float:
 
 
 @kernel
-def _system(distances: Floats, y: Floats, length: float, ratio: float, extra: int) -> tuple[Floats, float, float, float]:
+def _system(
+    distances: Floats, y: Floats, length: float, ratio: float, extra: int
+) -> tuple[Floats, float, float, float]:
     """The factored bracket beside y and ones, the best level and variance, and the negative log-likelihood with them.
 
     `extra` more columns start as those of the identity.
@@ -102,7 +104,9 @@ def acquisition(gp: Posterior, x: Floats, work: Floats, gradient: Floats) -> flo
         rows = min(k + 1, n - 1), min(k + 2, n - 1), min(k + 3, n - 1)
         a, b, c, e = near[k], near[rows[0]] * (k + 1 < n), near[rows[1]] * (k + 2 < n), near[rows[2]] * (k + 3 < n)
         for i in range(_U(k), _U(n)):
-            white[i] += a * gp.whiten[k, i] + b * gp.whiten[rows[0], i] + c * gp.whiten[rows[1], i] + e * gp.whiten[rows[2], i]
+            white[i] += (
+                a * gp.whiten[k, i] + b * gp.whiten[rows[0], i] + c * gp.whiten[rows[1], i] + e * gp.whiten[rows[2], i]
+            )
     for i in range(n):
         explained += white[i] ** 2
     left = max(1 - explained, 1e-12)

@@ -26,7 +26,11 @@ class Network(nn.Module):
         def bias(*size: int, spread: float = 0.0) -> nn.Parameter:
             return nn.Parameter(spread * torch.randn(size, generator=generator))
 
-        self.point, self.numbers, self.input_bias = matrix(1, dimension, w, gain=1.5), bias(parts - 1, w, spread=0.6), bias(parts * w)
+        self.point, self.numbers, self.input_bias = (
+            matrix(1, dimension, w, gain=1.5),
+            bias(parts - 1, w, spread=0.6),
+            bias(parts * w),
+        )
         self.numbers.data[1:] /= 20  # regrets to go reach the tens
         self.start = bias(ALGORITHMS if shape.method == "optformer" else 1, 2 * w, spread=0.6)
         self.mix, self.mixed, self.mix_bias = matrix(1, parts * w, w, gain=1.4), matrix(1, w, w, gain=1.4), bias(2, w)
@@ -73,5 +77,7 @@ class Network(nn.Module):
                 h, query = h[:, -1:], query[:, -1:]
             h = h + dropped(linear(attend(query, key, value, shape.heads, causal=query.shape[1] > 1), out.T, out_bias))
             h = h + dropped(linear(gelu(linear(normed(h), up.T, up_bias)), down.T, down_bias))
-        mean, log_spread = linear(linear(normed(h), self.head[0].T, self.head_bias).relu(), self.last[0].T, self.last_bias).chunk(2, dim=2)
+        mean, log_spread = linear(
+            linear(normed(h), self.head[0].T, self.head_bias).relu(), self.last[0].T, self.last_bias
+        ).chunk(2, dim=2)
         return mean, log_spread.clip(*LOG_SPREADS)

@@ -42,5 +42,8 @@ def offline(suite: Suite, part: str, runs: int, budget: int) -> Offline:
         for low in range(0, len(tasks), step := max(1, 50 // runs)):  # a GP's run holds two matrices
             some = tasks[low : low + step]
             x, y = drive(algorithm(Job(len(some) * runs, points.shape[-1], budget, rng)), some, budget)
-            points[a, low : low + step], values[a, low : low + step] = x.reshape(-1, *points.shape[2:]), y.reshape(-1, runs, budget)
+            points[a, low : low + step], values[a, low : low + step] = (
+                x.reshape(-1, *points.shape[2:]),
+                y.reshape(-1, runs, budget),
+            )
     return Offline(points, values)

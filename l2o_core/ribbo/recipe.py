@@ -25,6 +25,7 @@ class Recipe:
 
     shape: Shape
     suites: tuple[str, ...]
+    obstacles: tuple[tuple[float, float], ...] = ()  # the rover's; empty for the seeded field
     runs: int = 500  # of each behaviour algorithm on each training task
     seed: int = 0
     steps: int = 500_000

@@ -33,7 +33,9 @@ class Suite:
 
     @cached_property
     def digest(self) -> str:
-        return sha256(repr((self.name, self.obstacles, [checksums()[file] for file in self.files])).encode()).hexdigest()
+        return sha256(
+            repr((self.name, self.obstacles, [checksums()[file] for file in self.files])).encode()
+        ).hexdigest()
 
     def tasks(self, part: str) -> list[Task]:
         if self.original in HPO:

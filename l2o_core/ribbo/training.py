@@ -46,7 +46,10 @@ class RibboTrainer:
     @cached_property
     def _data(self) -> tuple[Offline, Extremes]:
         settings = self._settings
-        parts = [offline(Suite(name), "training", settings.runs, settings.shape.budget) for name in settings.suites]
+        parts = [
+            offline(Suite(name, settings.obstacles), "training", settings.runs, settings.shape.budget)
+            for name in settings.suites
+        ]
         data = Offline(*(np.concatenate(column, axis=1) for column in zip(*parts, strict=True)))
         return data, data.extremes
 
@@ -87,7 +90,11 @@ class RibboTrainer:
 
     def export(self) -> Checkpoint:
         tensors = {name: tensor.cpu().numpy().astype(np.float16) for name, tensor in self._network.state_dict().items()}
-        config = {"shape": asdict(self._settings.shape), "dimension": self._dimension}
+        config = {
+            "shape": asdict(self._settings.shape),
+            "dimension": self._dimension,
+            "extremes": [round(float(end.mean()), 6) for end in self._data[1]],
+        }
         return Checkpoint(tensors, config, {"updates": self._steps, "loss": self._loss})
 
     def state_dict(self) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from l2o_core.routing.benchmarks import PAPER_XXL, SET_X, STAND_IN, TSPLIB
-from l2o_core.routing.tables import ALL, FOUR, LARGE, by_problem, published, within
+from l2o_core.data import STAND_IN
+from l2o_core.routing.benchmarks import PAPER_XXL, SET_X, TSPLIB
+from l2o_core.routing.tables import ALL, FOUR, LARGE, published, within
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.claims import Claim, NotTested
 from l2o_core.workbook.statistics import MIN_RUNS, Estimate, mean_interval, unpaired_interval
@@ -24,7 +25,7 @@ class _Judge:
     def gaps(self, method: str, group: str) -> np.ndarray:
         if method not in self.runs.methods:
             raise NotTested(f"needs {method}")
-        gaps = within(by_problem(self.runs), group)[method].dropna()
+        gaps = within(self.runs.by_problem("gap_percent"), group)[method].dropna()
         if any(problem.startswith(STAND_IN) for problem in gaps.index):
             raise NotTested("needs the benchmark's files, and ran on stand-ins")
         if len(gaps) < MIN_RUNS:

@@ -6,17 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from l2o_core.data import checksums
+from l2o_core.data import STAND_IN, checksums
 from l2o_core.errors import UserError
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.routing import benchmarks
-from l2o_core.routing.benchmarks import GENERATED, PAPER_XXL, SET_X, STAND_IN, TSPLIB, XXL
+from l2o_core.routing.benchmarks import GENERATED, PAPER_XXL, SET_X, TSPLIB, XXL
 from l2o_core.routing.columns import AUTHORS, COLUMNS
 from l2o_core.routing.models import from_file
 from l2o_core.routing.runs import routing_run
 from l2o_core.workbook.book import Book
 from l2o_core.workbook.cells import Cell, Runs
-from l2o_core.workbook.parameters import Parameters, select
+from l2o_core.workbook.parameters import GridParameters
 
 DRAWN = ("X-n200-k36", "Leuven1", "lin318")  # their solutions are stored
 _ABLATIONS = [name for name, column in COLUMNS.items() if column.model]
@@ -24,24 +24,18 @@ _MAIN = [name for name in COLUMNS if name not in (*_ABLATIONS, "ELG-POMO (axes s
 
 
 @dataclass(frozen=True)
-class RoutingParameters(Parameters):
+class RoutingParameters(GridParameters):
     """A subclass is one experiment."""
 
     kind: ClassVar[str] = "cvrp"
     columns: ClassVar[Sequence[str]] = _MAIN
-    everything: ClassVar[Sequence[str]]
-    fewer: ClassVar[Mapping[str, Sequence[str]]]  # the problems of the short profiles
 
-    problems: str = ""  # comma-separated; empty for the profile's
-    methods: str = ""  # comma-separated; empty for all
     checkpoint: str = ""  # the authors' ELG.pt
 
     def __post_init__(self) -> None:
+        if AUTHORS in self.methods and not self.checkpoint:
+            raise UserError(f"{AUTHORS} needs the parameter checkpoint. Name your copy of their ELG.pt in it.")
         super().__post_init__()
-        if not self.pairs():
-            raise UserError(
-                "None of these methods runs on these problems here. Choose others, or leave one list empty."
-            )
         if self.authors and self.authors.config.get("shape", {}).get("kind") != self.kind:
             raise UserError(f"{self.checkpoint} is not ELG for a {self.kind.upper()}. Name the authors' other ELG.pt.")
 
@@ -49,14 +43,8 @@ class RoutingParameters(Parameters):
     def authors(self) -> Checkpoint | None:
         return from_file(Path(self.checkpoint).expanduser()) if self.checkpoint else None
 
-    def runs_on(self, method: str, problem: str) -> bool:
-        return True
-
     def pairs(self) -> list[tuple[str, str]]:
-        known = [name for name in self.columns if name != AUTHORS or self.checkpoint]
-        problems = select("problem", self.problems, self.everything, self.fewer.get(self.profile, self.everything))
-        methods = select("method", self.methods, known, known)
-        return [(problem, method) for problem in problems for method in methods if self.runs_on(method, problem)]
+        return [pair for pair in super().pairs() if pair[1] != AUTHORS or self.checkpoint]
 
     def model_names(self) -> list[str]:
         return [

@@ -17,7 +17,7 @@ from l2o_core.routing.plus.construct import ANY, Policy, construct
 from l2o_core.routing.plus.fragments import start
 from l2o_core.routing.plus.policy import Weights
 from l2o_core.routing.solution import Solution
-from l2o_core.routing.tables import ALL, by_problem, within
+from l2o_core.routing.tables import ALL, within
 from l2o_core.stream import stream_from
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.plots import LINES, PALETTE, Picture, picture
@@ -45,7 +45,7 @@ def _scales(panel: Axes, xlabel: str, gaps: pd.DataFrame) -> None:
 
 def gap_against_size(runs: Runs, methods: list[str], window: int) -> Picture:
     """A dot for each instance, and a line through the means of `window` instances that are next in size."""
-    gaps = within(by_problem(runs), ALL)
+    gaps = within(runs.by_problem("gap_percent"), ALL)
     gaps = gaps[[method for method in methods if method in gaps] or runs.methods]
     sizes = gaps.index.map(benchmarks.size).to_numpy()
     with picture("Gap against size", size=(8, 3.8)) as drawn:
@@ -64,7 +64,7 @@ def gap_against_size(runs: Runs, methods: list[str], window: int) -> Picture:
 
 def gap_against_time(runs: Runs) -> Picture:
     """Means over the problems that every method solved."""
-    gaps, seconds = (by_problem(runs, metric).dropna().mean() for metric in ("gap_percent", "cpu_seconds"))
+    gaps, seconds = (runs.by_problem(metric).dropna().mean() for metric in ("gap_percent", "cpu_seconds"))
     with picture("Gap against time", size=(8, 3.8)) as drawn:
         for method in runs.methods:
             marker = _MARKERS[COLUMNS[method].kind]

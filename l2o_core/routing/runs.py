@@ -1,6 +1,5 @@
 """The function behind the routing tables' cells."""
 
-import time
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from l2o_core.routing.instance import Instance
 from l2o_core.routing.solution import Solution
 from l2o_core.routing.solvers import run
 from l2o_core.workbook.cells import Outcome
+from l2o_core.workbook.footprint import cpu_timed
 
 _warm: set[str] = set()
 
@@ -22,8 +22,7 @@ def timed(solver: str, instance: Instance, seed: int, **settings: Any) -> tuple[
         run(solver, classic(instance.kind, 8, np.random.default_rng(0)), seed, **settings)
         _warm.add(solver)
     with threadpool_limits(1):
-        begun = time.process_time()
-        return run(solver, instance, seed, **settings), time.process_time() - begun
+        return cpu_timed(lambda: run(solver, instance, seed, **settings))
 
 
 def routing_run(problem: str, seed: int, solver: str, data: str, keep_order: bool, **settings: Any) -> Outcome:

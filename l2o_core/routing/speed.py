@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from l2o_core.data import STAND_IN
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.routing import benchmarks
 from l2o_core.routing.timing import elg_protocol, plus_footprint, pomo_inference, pomo_training
@@ -41,7 +42,7 @@ def grid(book: Book, problems: list[str], seeds: range, models: Mapping[str, Che
         return [Cell(problem, "timing", seed, function, settings) for seed in seeds]
 
     stand_in = _X in problems and not book.has(cells(_X, _X)) and not benchmarks.is_available([_X], not smoke)
-    return [cell for job in problems for cell in cells(job, benchmarks.STAND_IN * (stand_in and job == _X) + job)]
+    return [cell for job in problems for cell in cells(job, STAND_IN * (stand_in and job == _X) + job)]
 
 
 def _values(runs: Runs, problem: str, metric: str) -> np.ndarray:

@@ -1,17 +1,16 @@
 """The routing tables: mean gaps by size, beside the quoted ones."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-import numpy as np
 import pandas as pd
 
-from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.data import STAND_IN
 from l2o_core.paths import PUBLISHED
 from l2o_core.routing import benchmarks
 from l2o_core.routing.benchmarks import FAMILIES, GENERATED, PAPER_XXL, XXL
 from l2o_core.routing.columns import COLUMNS
 from l2o_core.workbook.cells import Runs
-from l2o_core.workbook.tables import Table
+from l2o_core.workbook.tables import Table, by_kind
 
 SMALL, LARGE, ALL = "up to 200", "over 200", "all"
 FOUR = "the paper's four"
@@ -24,12 +23,6 @@ GROUPS: dict[str, Callable[[str], bool]] = {
     **{family: {name for name in GENERATED if name.startswith(f"{family}-")}.__contains__ for family in FAMILIES},
 }
 _AUTHORS_TSP225 = 3861  # the optimum that the authors divide by; TSPLIB's is 3916
-
-
-def by_problem(runs: Runs, metric: str = "gap_percent") -> pd.DataFrame:
-    """[problem, method], averaged over seeds; missing where a method was not run."""
-    frame = runs.frame[runs.frame["metric"] == metric]
-    return frame.pivot_table("value", "problem", "method").reindex(index=runs.problems, columns=runs.methods)
 
 
 def within(values: pd.DataFrame, group: str) -> pd.DataFrame:
@@ -51,20 +44,17 @@ def published(name: str) -> pd.DataFrame:
 
 def _means(runs: Runs, groups: list[str], metric: str = "gap_percent") -> pd.DataFrame:
     """[method, group]. A method that missed part of a group has no mean for it."""
-    values = by_problem(runs, metric)
+    values = runs.by_problem(metric)
     return pd.DataFrame({group: within(values, group).mean(skipna=False) for group in groups})
 
 
 def _beside(runs: Runs, ours: pd.DataFrame, quoted: pd.DataFrame | None = None) -> Table:
     """Methods down, under their kind. Stand-ins are labelled, and get no quoted rows to be mistaken for."""
     ours = ours.dropna(how="all").dropna(how="all", axis=1)
-    stand_in = any(problem.startswith(benchmarks.STAND_IN) for problem in runs.problems)
+    stand_in = any(problem.startswith(STAND_IN) for problem in runs.problems)
     parts = [] if quoted is None or stand_in else [quoted.reindex(columns=ours.columns).assign(kind="published")]
     data = pd.concat([*parts, ours.assign(kind=[COLUMNS[method].kind for method in ours.index])])
-    data = data.rename_axis(index="method", columns=None).reset_index().set_index(["kind", "method"])
-    data = data.loc[list(dict.fromkeys(data.index.get_level_values(0)))].add_suffix(" (stand-ins)" * stand_in)
-    shown = data.map(lambda value: "" if np.isnan(value) else f"{value:.2f}").rename_axis([None, None])
-    return Table(data.reset_index(), shown)
+    return by_kind(data.rename(columns={name: name + " (stand-ins)" * stand_in for name in ours.columns}), ".2f")
 
 
 def bucket_table(runs: Runs, name: str) -> Table:
@@ -86,9 +76,9 @@ def family_table(runs: Runs) -> Table:
 def instance_table(runs: Runs, methods: list[str], seconds: bool = False) -> Table:
     """Each problem's gaps and, if asked, the last method's seconds."""
     chosen = [method for method in methods if method in runs.methods] or runs.methods
-    gaps = by_problem(runs)[chosen]
+    gaps = runs.by_problem("gap_percent")[chosen]
     if seconds:
-        gaps[f"{chosen[-1]} seconds"] = by_problem(runs, "cpu_seconds")[chosen[-1]]
+        gaps[f"{chosen[-1]} seconds"] = runs.by_problem("cpu_seconds")[chosen[-1]]
     gaps.loc["mean"] = gaps.mean(skipna=False)
     sizes = [*(str(benchmarks.size(problem)) for problem in runs.problems), ""]
     return Table.of(gaps.assign(size=sizes)[["size", *gaps]].rename_axis(columns=None).reset_index(), ".2f")
@@ -96,21 +86,8 @@ def instance_table(runs: Runs, methods: list[str], seconds: bool = False) -> Tab
 
 def optimum_table(runs: Runs) -> Table:
     """The mean gap by TSPLIB's optima, and with the authors' value for tsp225."""
-    gaps = by_problem(runs)
+    gaps = runs.by_problem("gap_percent")
     theirs = gaps.copy()
     if "tsp225" in runs.problems:
-        theirs.loc["tsp225"] = 100 * (by_problem(runs, "cost").loc["tsp225"] / _AUTHORS_TSP225 - 1)
+        theirs.loc["tsp225"] = 100 * (runs.by_problem("cost").loc["tsp225"] / _AUTHORS_TSP225 - 1)
     return _beside(runs, pd.DataFrame({"TSPLIB's optima": gaps.mean(), "the authors' optima": theirs.mean()}))
-
-
-def training_table(models: Mapping[str, Checkpoint]) -> Table:
-    """Each model's size and what it cost, as recorded in its file."""
-    rows = [
-        (
-            name,
-            sum(t.size for t in model.tensors.values()),
-            *map(model.origin.get, ("instances", "updates", "cpu_minutes")),
-        )
-        for name, model in models.items()
-    ]
-    return Table.of(pd.DataFrame(rows, columns=["model", "parameters", "instances", "updates", "CPU-minutes"]), ".1f")

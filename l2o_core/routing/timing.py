@@ -1,15 +1,13 @@
 """The functions behind the speed benchmark's routing cells. Rivals are timed one after another in one process."""
 
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 
-from l2o_core.errors import UserError
+from l2o_core.errors import requiring_benchmark
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.routing import benchmarks
 from l2o_core.routing.elg.network import Network
@@ -19,7 +17,7 @@ from l2o_core.routing.generator import TEST_STREAM, classic
 from l2o_core.routing.instance import Instance
 from l2o_core.routing.runs import timed
 from l2o_core.workbook.cells import Outcome
-from l2o_core.workbook.footprint import fresh_process
+from l2o_core.workbook.footprint import cpu_timed, fresh_process
 
 _SOLVE = """
 import numpy as np
@@ -31,11 +29,9 @@ solve(varied("cvrp", {size}, np.random.default_rng((TEST_STREAM, {seed}))))
 
 def rl4co_pomo(network: Network, size: int, starts: int) -> Any:
     """rl4co's POMO for the CVRP with our network's weights, so that both make the same choices."""
-    try:
+    with requiring_benchmark():
         from rl4co.envs import CVRPEnv
         from rl4co.models import POMO
-    except ModuleNotFoundError as error:
-        raise UserError(f'The benchmark needs {error.name}: pip install ".[benchmark]".') from error
     shape, d = network.shape, network.shape.width
     sizes = {
         "embed_dim": d,
@@ -87,12 +83,6 @@ def rl4co_cost(pomo: Any, instance: Instance) -> float:
     return -float(pomo.policy(batch, pomo.env, phase="test", num_starts=pomo.num_starts)["reward"].max())
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    begun = time.process_time()
-    work()
-    return time.process_time() - begun
-
-
 def pomo_inference(problem: str, seed: int, size: int, starts: int, model: Checkpoint | None) -> Outcome:
     """Seconds for one uniform instance. Without a `model`, the network is of the published size and untrained."""
     torch.set_num_threads(1)
@@ -103,7 +93,7 @@ def pomo_inference(problem: str, seed: int, size: int, starts: int, model: Check
     instance, pomo = classic("cvrp", size, rng), rl4co_pomo(network, size, starts)
     rl4co_cost(rl4co_pomo(network, 10, 10), classic("cvrp", 10, rng))
     _, ours = timed("pomo", instance, seed, model=network.checkpoint(np.float32), starts=starts, scaling="none")
-    return Outcome({"ours_s": ours, "rl4co_s": _seconds(lambda: rl4co_cost(pomo, instance))})
+    return Outcome({"ours_s": ours, "rl4co_s": cpu_timed(lambda: rl4co_cost(pomo, instance))[1]})
 
 
 def pomo_training(problem: str, seed: int, size: int, batch: int, steps: int) -> Outcome:
@@ -121,7 +111,7 @@ def pomo_training(problem: str, seed: int, size: int, batch: int, steps: int) ->
 
     rivals = {"ours_s": ElgTrainer(recipe).advance, "rl4co_s": theirs}
     return Outcome(
-        {name: sum([_seconds(step) for _ in range(1 + steps)][1:]) / steps / batch for name, step in rivals.items()}
+        {name: sum([cpu_timed(step)[1] for _ in range(1 + steps)][1:]) / steps / batch for name, step in rivals.items()}
     )
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -90,6 +90,11 @@ class Runs:
     def only(self, cells: Sequence[Cell]) -> "Runs":
         """A part of the grid."""
         return Runs(cells, self.outcomes)
+
+    def by_problem(self, metric: str, average: Literal["mean", "median"] = "mean") -> pd.DataFrame:
+        """[problem, method], averaged over seeds; missing where a method was not run."""
+        table = self.frame[self.frame["metric"] == metric].pivot_table("value", "problem", "method", average)
+        return table.reindex(index=self.problems, columns=self.methods)
 
     def values(self, method: str, metric: str, problems: Sequence[str] | None = None) -> np.ndarray:
         """One method's values as [problem, run]."""

@@ -1,10 +1,13 @@
-"""What a new process pays in time and memory."""
+"""What a call, or a new process, pays in time and memory."""
 
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
+_Result = TypeVar("_Result")
 _PEAK = """
 import sys, resource
 if sys.platform == "linux":  # its getrusage counts the parent's memory as well
@@ -12,6 +15,11 @@ if sys.platform == "linux":  # its getrusage counts the parent's memory as well
 else:
     print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
 """
+
+
+def cpu_timed(work: Callable[[], _Result]) -> tuple[_Result, float]:
+    begun = time.process_time()
+    return work(), time.process_time() - begun
 
 
 def fresh_process(code: str, **environment: str) -> tuple[float, float]:

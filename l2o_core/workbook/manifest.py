@@ -16,6 +16,11 @@ from l2o_core.paths import ROOT
 
 FORMAT = 1
 _PACKAGES = {
+    "botorch",
+    "cma",
+    "ioh",
+    "optuna",
+    "scikit-learn",
     "l2o-workbook",
     "llvmlite",
     "moocore",

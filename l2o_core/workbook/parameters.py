@@ -1,10 +1,10 @@
 """A notebook's parameters: typed, and checked before any work starts."""
 
 import ast
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from l2o_core.errors import UserError, require_known
 
@@ -74,3 +74,29 @@ def select(kind: str, names: str, known: Collection[str], default: Collection[st
     for name in chosen:
         require_known(kind, name, known)
     return [name for name in known if name in chosen]
+
+
+@dataclass(frozen=True)
+class GridParameters(Parameters):
+    """For a notebook that runs methods on problems. A subclass names them."""
+
+    columns: ClassVar[Sequence[str]]
+    everything: ClassVar[Sequence[str]]  # the problems
+    fewer: ClassVar[Mapping[str, Sequence[str]]]  # those of the profiles that do not run them all
+
+    problems: str = ""  # comma-separated; empty for the profile's
+    methods: str = ""  # comma-separated; empty for all
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.pairs():
+            raise UserError("None of these methods runs on these problems here. Choose others, or leave a list empty.")
+
+    def runs_on(self, method: str, problem: str) -> bool:
+        return True
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each chosen problem with each chosen method that runs on it."""
+        problems = select("problem", self.problems, self.everything, self.fewer.get(self.profile, self.everything))
+        methods = select("method", self.methods, self.columns, self.columns)
+        return [(problem, method) for problem in problems for method in methods if self.runs_on(method, problem)]

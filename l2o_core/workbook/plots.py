@@ -34,9 +34,12 @@ class Picture:
         return self.png
 
     def legend(self, columns: int = 5) -> None:
-        """One legend under all panels, from the first one's labels."""
-        handles, labels = self.panels[0].get_legend_handles_labels()
-        self.figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
+        """One legend under all panels, with each label once."""
+        lines = {
+            label: line for panel in self.panels for line, label in zip(*panel.get_legend_handles_labels(), strict=True)
+        }
+        if lines:
+            self.figure.legend(lines.values(), lines, loc="outside lower center", ncols=columns, frameon=False)
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 """The one table style: whole and rounded in the notebook, as numbers in CSV, and escaped in LaTeX."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.statistics import marks
 
@@ -98,6 +99,28 @@ def comparison(summary: pd.DataFrame, splits: Mapping[str, str]) -> Table:
 
 def _count_marks(column: "pd.Series[str]") -> str:
     return "/".join(str((column == mark).sum()) for mark in "+-~") if column.any() else ""
+
+
+def by_kind(frame: pd.DataFrame, style: str) -> Table:
+    """A row for each method, grouped by the column `kind`."""
+    data = frame.sort_values("kind", key=lambda kind: kind.map(KINDS.index), kind="stable")
+    data = data.rename_axis(index="method", columns=None).reset_index().set_index(["kind", "method"])
+    shown = data.map(lambda value: "" if np.isnan(value) else format(value, style))
+    return Table(data.reset_index(), shown.rename_axis([None, None]))
+
+
+def training_table(models: Mapping[str, Checkpoint], counts: Sequence[str]) -> Table:
+    """Each model's size, and the `counts` and the cost that its file records."""
+    rows = [
+        (
+            name,
+            sum(t.size for t in model.tensors.values()),
+            *(str(model.origin.get(count, "")) for count in counts),
+            model.origin["cpu_minutes"],
+        )
+        for name, model in models.items()
+    ]
+    return Table.of(pd.DataFrame(rows, columns=["model", "parameters", *counts, "CPU-minutes"]), ".1f")
 
 
 def cost_table(runs: Runs) -> Table:

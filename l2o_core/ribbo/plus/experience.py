@@ -28,7 +28,9 @@ def _shape(recipe: PlusRecipe, rng: np.random.Generator) -> tuple[int, int, int]
     """A dimension, a budget, and how many tasks make about the recipe's work."""
     low, high = ((2, 5), (5, 16), (16, 40), (40, 100))[rng.choice(4, p=(0.12, 0.72, 0.13, 0.03))]
     d = round(low * (high / low) ** rng.random())
-    budget = round(np.clip(6 * d * 7 ** rng.random() if rng.random() < 0.93 else 1000 * rng.random(), 20, recipe.longest))
+    budget = round(
+        np.clip(6 * d * 7 ** rng.random() if rng.random() < 0.93 else 1000 * rng.random(), 20, recipe.longest)
+    )
     return d, budget, int(np.clip(recipe.work / (budget * recipe.group * max(1, d / 14)), 1, 32))
 
 
@@ -65,7 +67,9 @@ def play(recipe: PlusRecipe, choose: Callable[[Search, Floats], Action], rng: np
     features, move, kind, sizes = (np.stack(column) for column in zip(*records, strict=True))
     families = np.broadcast_to(np.eye(FAMILIES)[family], (budget - 1, len(family), FAMILIES))
     seen = np.concatenate([features, families, np.stack(secrets), np.stack(known, axis=2)[:-1]], axis=2)
-    return Experience(seen.clip(-4, 4).astype(np.float32), move, kind, sizes.astype(np.float32), -np.diff(logs, axis=0) / total)
+    return Experience(
+        seen.clip(-4, 4).astype(np.float32), move, kind, sizes.astype(np.float32), -np.diff(logs, axis=0) / total
+    )
 
 
 def advantages(recipe: PlusRecipe, reward: Floats, value: Floats) -> tuple[Floats, Floats]:

@@ -146,7 +146,10 @@ class Search:
         outcome = [begun & improved, rank, np.tanh(warped / 2), np.tanh(-3 * rise.clip(None, 0)), begun & (rise == 0)]
         self._outcomes += np.array([[1], [0.2], [0.05]]) * (np.column_stack(outcome)[:, None] - self._outcomes)
         slopes = fits.slope + (fits.curvature @ step[:, None, :, None])[..., 0] / 2
-        foreseen, seen = fits.level + (slopes @ step[..., None])[..., 0], np.where(_BY_RANK, rank[:, None], rise[:, None])
+        foreseen, seen = (
+            fits.level + (slopes @ step[..., None])[..., 0],
+            np.where(_BY_RANK, rank[:, None], rise[:, None]),
+        )
         seen[:, MODELS.index("warped")] = warped
         error = abs(foreseen - seen) / (abs(foreseen) + abs(seen) + 0.05)
         self._errors += np.array([[0.4], [0.08]]) * (error[:, None] - self._errors)

@@ -58,7 +58,15 @@ def _round_bowl(steps: Floats, targets: Floats, weights: Floats, fits: Fits, run
 
 @kernel
 def _full_bowls(
-    steps: Floats, dots: Floats, targets: Floats, reach: float, cubic: float, noise: float, fits: Fits, run: int, first: int
+    steps: Floats,
+    dots: Floats,
+    targets: Floats,
+    reach: float,
+    cubic: float,
+    noise: float,
+    fits: Fits,
+    run: int,
+    first: int,
 ) -> None:
     """Bayesian quadratics, one for each row of `targets`, whose curvature is added to the one in `fits`.
 
@@ -147,7 +155,13 @@ def _fit(steps: Floats, squares: Floats, rises: Floats, most: int, fits: Fits, r
     for i, rank in enumerate(_ranked(rises[1 : near + 1])):
         unit = max(unit, rises[i + 1] * (rank < 0.5))  # the median
     unit = unit if unit > 1e-290 else rises.max() if rises.max() > 1e-290 else 1.0
-    reach, far, local, few, weights = np.sqrt(squares[near]), np.sqrt(squares[n - 1]), min(m, 4 * d + 1), min(n, 2 * d + 2), np.empty(m)
+    reach, far, local, few, weights = (
+        np.sqrt(squares[near]),
+        np.sqrt(squares[n - 1]),
+        min(m, 4 * d + 1),
+        min(n, 2 * d + 2),
+        np.empty(m),
+    )
     for i in range(m):
         raw[i], weights[i] = min(rises[i], unit * 1e6) / unit, 1 / (1 + squares[i] / reach**2) ** 3
         targets[0, i], targets[1, i], targets[2, i] = raw[i], np.log1p(raw[i]), ranks[i]
@@ -155,8 +169,12 @@ def _fit(steps: Floats, squares: Floats, rises: Floats, most: int, fits: Fits, r
     fits.curvature[run, 4:] = 0
     _round_bowl(steps[:local], raw[:local], weights[:local], fits, run, 0)
     _round_bowl(steps, ranks, np.ones(m), fits, run, 1)
-    _full_bowls(steps[:few], dots, _recall(steps[:few], raw, fits.curvature[run, 2], carried), reach, 2e-4, 1e-8, fits, run, 2)
-    _full_bowls(steps[:n], dots, _recall(steps[:n], raw, fits.curvature[run, 3], carried), reach, 1e-3, 1e-7, fits, run, 3)
+    _full_bowls(
+        steps[:few], dots, _recall(steps[:few], raw, fits.curvature[run, 2], carried), reach, 2e-4, 1e-8, fits, run, 2
+    )
+    _full_bowls(
+        steps[:n], dots, _recall(steps[:n], raw, fits.curvature[run, 3], carried), reach, 1e-3, 1e-7, fits, run, 3
+    )
     _full_bowls(steps[:n], dots, targets[:2], reach, 1e-2, 1e-3, fits, run, 4)
     _full_bowls(steps[:n], dots, targets[2:], far, 0.02, 0.01, fits, run, 6)
     summary, fits.unit[run] = fits.summary[run], unit
@@ -165,7 +183,9 @@ def _fit(steps: Floats, squares: Floats, rises: Floats, most: int, fits: Fits, r
 
 
 @kernel
-def refit(points: Floats, values: Floats, order: Ints, known: Bools, best: Floats, least: Floats, most: int, fits: Fits) -> None:
+def refit(
+    points: Floats, values: Floats, order: Ints, known: Bools, best: Floats, least: Floats, most: int, fits: Fits
+) -> None:
     """Fit each run's `known` points, which `order` lists from the best point outwards. Failures count as the worst."""
     runs, capacity, d = points.shape
     steps, squares, rises = np.zeros((capacity + 1, d)), np.zeros(capacity + 1), np.zeros(capacity + 1)
