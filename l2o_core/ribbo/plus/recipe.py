@@ -7,11 +7,11 @@ from dataclasses import dataclass
 class PlusRecipe:
     """A round plays a few batches of new tasks, and then learns from them."""
 
-    rounds: int = 600
+    rounds: int = 720
     imitating: int = 3  # the first rounds copy the teacher
     real: bool = True  # whether the HPO tasks are the real ones
     seed: int = 2025
-    width: int = 96
+    width: int = 128
     layers: int = 2
     batches: int = 3
     work: int = 8000  # evaluations in a batch; fewer in many dimensions
@@ -21,6 +21,6 @@ class PlusRecipe:
     trace: float = 0.9
     epochs: int = 2
     minibatch: int = 2000
-    learning_rate: float = 1e-3
+    learning_rate: float = 1.5e-3
     clip: float = 0.2
     entropy: float = 0.01

@@ -132,9 +132,12 @@ class Search:
         return np.where((move == ANYWHERE)[:, None], 0.9 * self.job.uniform(), self.best + step + noise).clip(-1, 1)
 
     def ask(self) -> Floats:
+        """A random point takes the place of one that is already known, or of any step while no value is."""
         self._asked = np.zeros_like(self.best)
         if self.step:
-            self._asked = np.where((self.least == FAILED)[:, None], self.job.uniform(), self._act(self._policy(self)))
+            points = self._act(self._policy(self))
+            useless = (self.least == FAILED) | ((self._points == points[:, None]).all(axis=2) & self._known).any(axis=1)
+            self._asked = np.where(useless[:, None], self.job.uniform(), points)
         return self._asked
 
     def _remember(self, values: Floats, improved: np.ndarray) -> None:

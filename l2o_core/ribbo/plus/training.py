@@ -25,7 +25,7 @@ def _network(inputs: int, out: int, settings: PlusRecipe, generator: torch.Gener
 
 
 def _loosely(search: Search, features: Floats) -> Action:
-    """The teacher's sizes, blurred, with any move and noise half the time, so that the policy starts out curious."""
+    """The teacher's sizes, blurred, with any move and noise most of the time, so that the policy starts out curious."""
     (runs, _, _, rng), sizes = search.job, teach(search).sizes
     move, noise = (rng.integers(len(options), size=runs) * (rng.random(runs) < 0.7) for options in (MOVES, NOISES))
     return Action(move, noise, sizes + rng.normal(0, (0.5, 0.8), sizes.shape))
