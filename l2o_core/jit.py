@@ -50,3 +50,12 @@ def kernel(function: _Function) -> _Function:
 def inner_kernel(function: _Function) -> _Function:
     """A kernel for hot loops: it is inlined, allocates nothing and so counts no references."""
     return _compile(function, forceinline=True, _nrt=False)
+
+
+def called_kernel(function: _Function) -> _Function:
+    """A kernel that other kernels call, and that is always inlined into them.
+
+    Otherwise a caller runs the callee's own code in the process that compiled both, but a copy that was optimised again
+    when it comes from the cache. The two round differently, so a first run would not repeat.
+    """
+    return _compile(function, forceinline=True)

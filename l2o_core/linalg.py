@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from l2o_core.jit import Floats, inner_kernel, kernel
+from l2o_core.jit import Floats, called_kernel, inner_kernel
 
 _U = np.uint64  # an unsigned index needs no test for being negative, so the loop is vectorised
 
@@ -20,7 +20,7 @@ def eliminate(upper: Floats, count: int, column: int, row: Floats, low: int, hig
             row[j] -= a * upper[k, j]
 
 
-@kernel
+@called_kernel
 def factor(matrix: Floats, n: int, width: int) -> None:
     """Overwrite the upper triangle of matrix[:n, :n] with U, where UᵀU is that matrix.
 
@@ -47,7 +47,7 @@ def solve_upper(upper: Floats, n: int, x: Floats) -> None:
         x[i] = (x[i] - total) / upper[i, i]
 
 
-@kernel
+@called_kernel
 def finish(matrix: Floats, n: int, column: int) -> Floats:
     """After `factor`, the solution of the system whose right side was that column."""
     x = np.empty(n)

@@ -12,6 +12,7 @@ from l2o_core.madac.episode import describe
 from l2o_core.madac.models import HORIZONS, model_name
 from l2o_core.madac.recipes import TRAINING_FAMILIES
 from l2o_core.madac.runs import moead_bandit_run, moead_baseline_run, moead_random_run, moead_trained_run
+from l2o_core.nn import report
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.paths import PUBLISHED
 from l2o_core.problems.multiobjective import NAMES, Problem
@@ -140,15 +141,7 @@ def overview_table(runs: Runs) -> Table:
     return Table.of(pd.DataFrame(rows), ".3f")
 
 
-def training_table(models: dict[str, Checkpoint]) -> Table:
-    """What each model cost, as recorded in its file, and the setting that each race chose."""
-    rows = [
-        (
-            name,
-            *(str(model.origin.get(count, "")) for count in ("steps", "updates")),
-            model.origin["cpu_minutes"],
-            describe(model.config["action"]) if "action" in model.config else "",
-        )
-        for name, model in models.items()
-    ]
-    return Table.of(pd.DataFrame(rows, columns=["model", "steps", "updates", "CPU-minutes", "setting chosen"]))
+def training_table(models: Mapping[str, Checkpoint]) -> Table:
+    """What each model cost, and the setting that each race chose."""
+    chosen = [describe(model.config["action"]) if "action" in model.config else "" for model in models.values()]
+    return Table.of(report.training_table(models, ("steps", "updates")).data.assign(**{"setting chosen": chosen}))

@@ -6,14 +6,14 @@ from functools import cache, partial
 import numpy as np
 from scipy.stats import ortho_group
 
-from l2o_core.jit import Floats, kernel
+from l2o_core.jit import Floats, called_kernel, kernel
 from l2o_core.problems.task import Task
 
 FUNCTIONS = ("Rastrigin", "SharpRidge", "RosenbrockRotated", "GriewankRosenbrock", "Lunacek")
 D = 10
 
 
-@kernel
+@called_kernel
 def _times(matrix: Floats, x: Floats, conditioning: float) -> Floats:
     """Λ · matrix · x, where the diagonal Λ rises from 1 to the root of `conditioning`."""
     z = np.zeros(D)
@@ -24,7 +24,7 @@ def _times(matrix: Floats, x: Floats, conditioning: float) -> Floats:
     return z
 
 
-@kernel
+@called_kernel
 def _roughened(z: Floats) -> Floats:
     """BBOB's oscillation, then its asymmetry, in place."""
     for i in range(D):
@@ -36,7 +36,7 @@ def _roughened(z: Floats) -> Floats:
     return z
 
 
-@kernel
+@called_kernel
 def value(function: int, r: Floats, q: Floats, x: Floats) -> float:
     """`function` indexes `FUNCTIONS`, and r and q are the task's rotations."""
     if function == 0:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from l2o_core.errors import UserError
-from l2o_core.jit import Floats, Ints, kernel
+from l2o_core.jit import Floats, Ints, called_kernel, kernel
 from l2o_core.linalg import factor, finish
 from l2o_core.problems.task import Task
 
@@ -48,7 +48,7 @@ def field(obstacles: Obstacles) -> tuple[Floats, Ints]:
     return np.stack([np.pad(own, ((0, counts.max() - len(own)), (0, 0))) for own in near]), counts
 
 
-@kernel
+@called_kernel
 def reward(centres: Floats, counts: Ints, v: Floats) -> float:
     """5, less the path's cost and how far its ends miss the start and the goal.
 

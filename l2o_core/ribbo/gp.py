@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from l2o_core.jit import Floats, inner_kernel, kernel
+from l2o_core.jit import Floats, called_kernel, inner_kernel, kernel
 from l2o_core.linalg import factor
 from l2o_core.ribbo.lockstep import Job
 
@@ -32,7 +32,7 @@ def _correlation(r: float) -> float:
     return (1 + r + r * r / 3) * math.exp(-r)
 
 
-@kernel
+@called_kernel
 def _system(
     distances: Floats, y: Floats, length: float, ratio: float, extra: int
 ) -> tuple[Floats, float, float, float]:
@@ -140,7 +140,7 @@ def _add(out: Floats, factor: float, other: Floats) -> None:
         out[j] += factor * other[j]
 
 
-@kernel
+@called_kernel
 def _climb(gp: Posterior, x: Floats, wall: float, work: Floats) -> float:
     """Projected L-BFGS ascent within ±`wall`, in place. Returns the value reached."""
     d, (steps, changes) = len(x), np.zeros((2, _MEMORY, len(x)))

@@ -12,7 +12,8 @@ AUTHORS = "ELG-POMO (authors' weights)"
 _PROTOCOLS = {"smoke": (2, 1), "quick": (16, 2), "full": (100, 8), "paper": (1002, 8)}  # starts and symmetries
 _XXL_PROTOCOLS = {"smoke": (1, 1), "quick": (2, 1), "full": (16, 1), "paper": (1000, 8)}
 _EFFORTS = {"smoke": 0.02, "quick": 0.25, "full": 1, "paper": 1}  # of ELG+ and of PyVRP
-_ITERATIONS_PER_NODE = {"cvrp": 0.3, "tsp": 0.3}  # of PyVRP, in the time that ELG+ takes to pass over one node
+# PyVRP's iterations in ELG+'s time are about a * size ** b, as measured on generated instances of 70 to 900 nodes.
+_ITERATIONS = {"cvrp": (11_000, -0.38), "tsp": (56_000, -0.68)}
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Column:
             "pomo": protocol,
             "elg": protocol,
             "elg+": {"passes": passes},
-            "pyvrp": {"iterations": math.ceil(passes * size * _ITERATIONS_PER_NODE[kind])},
+            "pyvrp": {"iterations": math.ceil(_ITERATIONS[kind][0] * size ** _ITERATIONS[kind][1] * _EFFORTS[profile])},
         }
         return {**efforts.get(self.solver, {}), **self.settings}
 

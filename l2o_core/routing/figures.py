@@ -97,7 +97,7 @@ def rounds(model: Checkpoint) -> Picture:
     """One pass of ELG+ over a generated instance, at four moments."""
     instance = _example(model.config["kind"], 70)
     state, rows = start(instance)
-    policy = Policy(Weights.of(model), model.config["slots"], 0.2, 0.0)
+    policy = Policy(Weights.of(model), model.config["slots"], 0.1, 0.0)
     joins = rows[construct(policy, state, 0, ANY, stream_from(np.random.default_rng(0)))]
     with picture("ELG+ joins fragments", 4, size=(2.5, 2.3)) as drawn:
         for panel, share in zip(drawn.panels, (25, 55, 85, 100), strict=True):

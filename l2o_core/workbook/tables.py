@@ -1,13 +1,12 @@
 """The one table style: whole and rounded in the notebook, as numbers in CSV, and escaped in LaTeX."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.statistics import marks
 
@@ -107,20 +106,6 @@ def by_kind(frame: pd.DataFrame, style: str) -> Table:
     data = data.rename_axis(index="method", columns=None).reset_index().set_index(["kind", "method"])
     shown = data.map(lambda value: "" if np.isnan(value) else format(value, style))
     return Table(data.reset_index(), shown.rename_axis([None, None]))
-
-
-def training_table(models: Mapping[str, Checkpoint], counts: Sequence[str]) -> Table:
-    """Each model's size, and the `counts` and the cost that its file records."""
-    rows = [
-        (
-            name,
-            sum(t.size for t in model.tensors.values()),
-            *(str(model.origin.get(count, "")) for count in counts),
-            model.origin["cpu_minutes"],
-        )
-        for name, model in models.items()
-    ]
-    return Table.of(pd.DataFrame(rows, columns=["model", "parameters", *counts, "CPU-minutes"]), ".1f")
 
 
 def cost_table(runs: Runs) -> Table:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from l2o_core.data import STAND_IN
 from l2o_core.routing import benchmarks, claims, tables
 from l2o_core.routing.runs import routing_run
 from l2o_core.workbook.cells import Cell, Outcome, Runs
@@ -40,7 +41,7 @@ def test_a_comparison_is_paired_as_scipys():
 
 
 def test_stand_ins_test_nothing_and_stand_beside_nothing_published():
-    problems = [benchmarks.STAND_IN + name for name in benchmarks.SET_X]
+    problems = [STAND_IN + name for name in benchmarks.SET_X]
     runs = runs_of(problems, {method: np.arange(100.0) for method in ("POMO", "ELG-POMO", "ELG+", "Savings")})
     assert {claim.judge()["verdict"] for claim in claims.set_x(runs)} == {"not tested"}
     table = tables.bucket_table(runs, "set_x").data

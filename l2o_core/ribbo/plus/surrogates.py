@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from l2o_core.jit import Bools, Floats, Ints, kernel
+from l2o_core.jit import Bools, Floats, Ints, called_kernel, kernel
 from l2o_core.linalg import factor, finish
 
 MODELS = ("round local", "round global", "nimble", "sharp", "plain", "warped", "smooth")
@@ -28,7 +28,7 @@ class Fits(NamedTuple):
     summary: Floats  # [run, SUMMARY] three distances, then the shape of the values
 
 
-@kernel
+@called_kernel
 def _round_bowl(steps: Floats, targets: Floats, weights: Floats, fits: Fits, run: int, model: int) -> None:
     """Weighted ridge regression on 1, s and |s|²."""
     n, d = steps.shape
@@ -56,7 +56,7 @@ def _round_bowl(steps: Floats, targets: Floats, weights: Floats, fits: Fits, run
         fits.slope[run, model, j], fits.curvature[run, model, j, j] = fitted[j] / reach, 2 * fitted[d + 1] / reach**2
 
 
-@kernel
+@called_kernel
 def _full_bowls(
     steps: Floats,
     dots: Floats,
@@ -102,7 +102,7 @@ def _full_bowls(
         fits.level[run, model], fits.misfit[run, model] = level, misfit
 
 
-@kernel
+@called_kernel
 def _describe(squares: Floats, rises: Floats, ranks: Floats, near: int, summary: Floats) -> None:
     """How the rise in value goes with the distance, on logarithmic scales, and how far its tail reaches."""
     n, sx, sy, sxx, sxy, syy = len(rises) - 1, 0.0, 0.0, 0.0, 0.0, 0.0
@@ -115,7 +115,7 @@ def _describe(squares: Floats, rises: Floats, ranks: Floats, near: int, summary:
     summary[8], summary[9] = np.log(rises.mean() + 1e-3) / 3, 2 * ranks[1 : near + 1].mean()
 
 
-@kernel
+@called_kernel
 def _recall(steps: Floats, raw: Floats, curvature: Floats, carried: float) -> Floats:
     """Rescale a bowl's last curvature, or drop it if it is far worse than none. Returns what it leaves of `raw`."""
     (n, d), worst, greatest = steps.shape, 0.0, 1.0
@@ -135,7 +135,7 @@ def _recall(steps: Floats, raw: Floats, curvature: Floats, carried: float) -> Fl
     return left
 
 
-@kernel
+@called_kernel
 def _ranked(values: Floats) -> Floats:
     """The share of the values that are below each."""
     ranks = np.empty(len(values))
@@ -147,7 +147,7 @@ def _ranked(values: Floats) -> Floats:
     return ranks
 
 
-@kernel
+@called_kernel
 def _fit(steps: Floats, squares: Floats, rises: Floats, most: int, fits: Fits, run: int) -> None:
     """One run's models, from its steps and rises in value. They come by distance, with the best point itself first."""
     (m, d), unit = steps.shape, 0.0
