@@ -1,17 +1,20 @@
 """Benchmark files: downloaded once, or read from the folder that `L2O_DATA` names, and always checked."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-import pooch
 import requests
 from tqdm import tqdm
 
 from l2o_core.errors import UserError
 from l2o_core.files import sha256
 from l2o_core.paths import PACKAGE
+
+with warnings.catch_warnings(action="ignore"):  # in a notebook, its progress bar asks for widgets that we do not use
+    import pooch
 
 _PYVRP = "https://raw.githubusercontent.com/PyVRP/Instances/1445e12e99fc8c252994e45c902ed61db645fa58"
 STAND_IN = "stand-in for "  # starts the name of a generated problem that takes the place of a missing one

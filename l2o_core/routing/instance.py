@@ -1,6 +1,5 @@
 """A routing problem, and what its edges cost."""
 
-import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -60,6 +59,8 @@ class Instance:
             raise UserError(f"Node {self.ids[row]} is at {xy[row].tolist()}. Give numbers within ±{MAX_COORDINATE:g}.")
         if np.size(self.demand) or self.capacity:
             self._check_loads()
+        else:
+            vars(self).update(demand=np.zeros(0, np.int64), capacity=0)
 
     def _check_loads(self) -> None:
         demand, capacity = _numbers("demand", self.demand), _numbers("capacity", self.capacity)
@@ -93,12 +94,6 @@ class Instance:
     def size(self) -> int:
         """The customers of a CVRP, or the nodes of a TSP."""
         return len(self.xy) - bool(self.capacity)
-
-    @cached_property
-    def digest(self) -> str:
-        """SHA-256 of all that decides a solution and its cost."""
-        parts = self.xy.tobytes(), np.asarray(self.demand).tobytes(), f"{self.capacity} {self.rule}".encode()
-        return hashlib.sha256(b"".join(parts)).hexdigest()
 
     @cached_property
     def _radians(self) -> "Floats":
