@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -56,9 +55,9 @@ class Optimizer:
     def __init__(self, bounds: ArrayLike | Bounds, budget: int = 150, method: str = "ribbo", seed: int = 0) -> None:
         require_known("method", method, METHODS)
         self._low, self._high = _box(bounds)
-        if not isinstance(budget, Integral) or not 1 <= budget <= MAX_BUDGET:
+        if not isinstance(budget, int | np.integer) or not 1 <= budget <= MAX_BUDGET:
             raise UserError(f"The budget must be a whole number from 1 to {MAX_BUDGET:,}, not {budget!r}.")
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise UserError(f"The seed must be a whole number from 0, not {seed!r}.")
         from l2o_core.nn.checkpoints import Checkpoint
         from l2o_core.paths import WEIGHTS
@@ -131,7 +130,7 @@ def minimize(
     except BaseException as error:
         vars(error)["l2o_result"] = result = optimizer.result
         error.add_note(
-            f"The {result.nfev} evaluations so far are in this exception's `l2o_result`: at a prompt, `sys.last_value.l2o_result`."
+            f"The {result.nfev} evaluations so far are in this exception's `l2o_result`: `sys.last_value.l2o_result`."
         )
         raise
     return optimizer.result

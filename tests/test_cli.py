@@ -10,7 +10,7 @@ from l2o_core.workbook import driver
     ("arguments", "message"),
     [
         ("reproduce --profile fast", "Unknown profile 'fast'. Choose from: smoke, quick"),
-        ("reproduce ribo", "Unknown notebook 'ribo'. Choose from: 10_madac_rq1"),
+        ("reproduce rbibo", "Unknown notebook 'rbibo'. Choose from: 10_madac_rq1"),
         ("reproduce -p run 3", "Unknown parameter 'run'. Choose from:"),
         ("reproduce -p runs 2.5", "runs must be a whole number, not '2.5'"),
         ("reproduce -p runs -1", "runs must be from 0 to 1000"),
@@ -43,7 +43,18 @@ def test_a_bad_output_folder_is_refused(out, cause, l2o, tmp_path):
 
 def test_list_names_the_notebooks(l2o, capsys):
     assert l2o("list") == 0
-    assert [line[:2] for line in capsys.readouterr().out.splitlines()] == ["10", "30", "31", "32", "33", "90"]
+    assert [line[:2] for line in capsys.readouterr().out.splitlines()] == [
+        "10",
+        "20",
+        "21",
+        "22",
+        "23",
+        "30",
+        "31",
+        "32",
+        "33",
+        "90",
+    ]
 
 
 @pytest.mark.parametrize(("problem", "numbers"), [("DTLZ2_3", ["10"]), ("X-n101-k25", ["30", "33"])])

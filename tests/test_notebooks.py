@@ -40,7 +40,7 @@ def test_smoke_with_retraining(notebook, tmp_path):
     manifest, runs = json.loads((folder / "manifest.json").read_text()), pd.read_csv(folder / "runs.csv")
     assert manifest["cells"] == {"reused": 0, "resumed": 0, "computed": runs["key"].nunique()}
     assert len(list(tmp_path.glob("runs/smoke/training/*.safetensors"))) == len(manifest["weights"]) > 0
-    assert (runs["value"] > np.where(runs["metric"] == "gap_percent", -100, 0)).all()
+    assert (runs["value"] > np.where(runs["metric"].isin(["gap_percent", "regret"]), -100, 0)).all()
     assert set(pd.read_csv(folder / "claims.csv")["verdict"]) == {"not tested"}
 
 

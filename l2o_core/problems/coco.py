@@ -14,4 +14,6 @@ def coco(number: int, instance: int, dimension: int) -> tuple[Task, Floats]:
     """The task, less its least value, and its minimiser."""
     problem = ioh.get_problem(number, instance, dimension, ioh.ProblemClass.BBOB)
     least = problem.optimum.y
-    return Task(lambda x: np.array(problem((5 * x).tolist())) - least, dimension), np.array(problem.optimum.x) / 5
+    return Task(lambda x: np.array(problem((5 * x).tolist())) - least, dimension), np.array(
+        problem.optimum.x, float
+    ) / 5

@@ -30,10 +30,10 @@ def read_obstacles(path: Path) -> Obstacles:
 
     remedy = f"Give a CSV file with the header x,y and 1 to {MAX_OBSTACLES:,} centres from 0 to 1."
     try:
-        table = pd.read_csv(path, index_col=False, nrows=MAX_OBSTACLES + 1).dropna(how="all")
-        centres = table.rename(columns=lambda name: name.strip().lower())[["x", "y"]].to_numpy(float)
-    except (OSError, ValueError, KeyError) as error:
-        raise UserError(f"Cannot read obstacles from {path} ({error}). {remedy}") from error
+        rows = pd.read_csv(path, header=None, dtype=str, nrows=MAX_OBSTACLES + 2).dropna(how="all")
+        centres = rows[1:].set_axis(rows.iloc[0].str.strip().str.lower(), axis=1)[["x", "y"]].to_numpy(float)
+    except (OSError, ValueError, LookupError) as error:
+        raise UserError(f"Cannot read obstacles from {path} ({str(error).strip()}). {remedy}") from error
     if not 0 < len(centres) <= MAX_OBSTACLES or centres.shape[1] != 2 or not (abs(centres - 0.5) <= 0.6).all():
         raise UserError(f"{path} does not hold usable obstacles. {remedy}")
     return tuple(map(tuple, centres.tolist()))

@@ -24,9 +24,9 @@ def relabelled(regrets: Floats, regret: Floats, hindsight: bool = True) -> Float
 
 
 class InContext:
-    """`extremes` scale the values, and tell RIBBO the optimum. `wanted` is the cumulative regret that it is asked for.
+    """`extremes` scale the values, and tell RIBBO the optimum. `wanted` is the cumulative regret asked for.
 
-    With `dynamic`, as in the authors' evaluation settings, the cap on the log deviation falls from 2 to -5 over the run.
+    With `dynamic`, as the authors evaluate it, the cap on the log deviation falls from 2 to -5 over the run.
     """
 
     def __init__(

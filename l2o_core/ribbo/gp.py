@@ -219,7 +219,7 @@ def _propose(gp: Posterior, samples: Floats, length: float) -> Floats:
         i = int(values.argmax())
         values[i], reached = -1e300, _climb(gp, samples[i], wall, work)
         best, greatest = (i, reached) if reached > greatest else (best, greatest)
-    return samples[best] / wall
+    return np.asarray(samples[best] / wall)
 
 
 class GpEi:

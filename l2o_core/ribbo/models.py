@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 PLUS = "ribbo-plus"
 HELD_OUT = ("GriewankRosenbrock", "Lunacek", "GriewankRosenbrock-shifted")
 BUDGETS = {"smoke": 12, "quick": 150, "full": 150, "paper": 150}
-_SHARES = {"smoke": 0.002, "quick": 0.05, "full": 1, "paper": 1}  # of the shipped weights' steps
+_SHARES = {"smoke": 0.004, "quick": 0.05, "full": 1, "paper": 1}  # of the shipped weights' steps
 
 
 def model_name(method: str, suite: str) -> str:

@@ -31,7 +31,7 @@ class Network(nn.Module):
             bias(parts - 1, w, spread=0.6),
             bias(parts * w),
         )
-        self.numbers.data[1:] /= 20  # regrets to go reach the tens
+        self.numbers.data[1:] /= 10  # regrets to go reach the tens
         self.start = bias(ALGORITHMS if shape.method == "optformer" else 1, 2 * w, spread=0.6)
         self.mix, self.mixed, self.mix_bias = matrix(1, parts * w, w, gain=1.4), matrix(1, w, w, gain=1.4), bias(2, w)
         self.position = bias(shape.budget + 1, w, spread=0.02)

@@ -1,6 +1,7 @@
 """Other libraries' optimizers, each with its own defaults and its own loop. They return the values in order."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import optimize
@@ -38,7 +39,7 @@ def tpe(task: Task, budget: int, rng: np.random.Generator) -> Floats:
     return np.array([trial.value for trial in study.trials])
 
 
-def botorch_model(x: Floats, y: Floats):  # type: ignore[no-untyped-def]
+def botorch_model(x: Floats, y: Floats) -> Any:
     """The authors' GP on the unit cube, not yet fitted. It maximises, so it holds -y, standardised."""
     with requiring_benchmark():
         import torch
@@ -55,7 +56,9 @@ def botorch_ei(task: Task, budget: int, rng: np.random.Generator) -> Floats:
     """GP-EI as the authors ran it: a new fit at every step, and 3 climbs from 128 samples."""
     with requiring_benchmark():
         import torch
-        from botorch import acquisition, fit_gpytorch_mll, optim
+        from botorch import fit_gpytorch_mll
+        from botorch.acquisition.analytic import ExpectedImprovement
+        from botorch.optim.optimize import optimize_acqf
         from gpytorch.mlls import ExactMarginalLogLikelihood
 
     x, box = rng.uniform(-1, 1, (10, task.dimension)), torch.tensor([[0.0], [1.0]]).double().expand(2, task.dimension)
@@ -65,7 +68,7 @@ def botorch_ei(task: Task, budget: int, rng: np.random.Generator) -> Floats:
         while len(y) < budget:
             model = botorch_model(x, y)
             fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
-            improvement = acquisition.ExpectedImprovement(model, model.train_targets.max())
-            point = 2 * optim.optimize_acqf(improvement, box, 1, 3, 128)[0].numpy() - 1
+            improvement = ExpectedImprovement(model, model.train_targets.max())
+            point = 2 * optimize_acqf(improvement, box, 1, 3, 128)[0].numpy() - 1
             x, y = np.vstack([x, point]), np.r_[y, task.function(point)]
     return y[:budget]

@@ -44,7 +44,7 @@ def _overhead(dimension: int, budget: int, seed: int) -> float:
 
 
 def black_box_timing(problem: str, seed: int, budget: int, long: int, cold: bool) -> Outcome:
-    """One run of each GP-EI on a shifted task of each of the five functions, from the same first points; then RIBBO+."""
+    """One run of each GP-EI on a shifted task of each function, from the same first points; then RIBBO+."""
     tasks, rows = [bbob(name, 60 + seed, True)[0] for name in FUNCTIONS], []
     with threadpool_limits(1):
         for steps, task in [(11, tasks[0]), *((budget, task) for task in tasks)]:  # the first is a warm-up

@@ -44,7 +44,7 @@ def wins(runs: Runs, method: str, rival: str) -> np.ndarray:
 
 
 def shares_to_match(runs: Runs, method: str) -> np.ndarray:
-    """The share of the budget in which the method reaches pycma's final error on each task; infinite if it never does."""
+    """The share of the budget in which the method reaches pycma's final error on each task, or infinity."""
     ours, theirs = (
         np.array([runs.curves(problem, name, "error") for problem in runs.problems]) for name in (method, PYCMA)
     )

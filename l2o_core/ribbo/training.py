@@ -79,7 +79,7 @@ class RibboTrainer:
         for _ in range(min(_ROUND, settings.steps - self._steps)):
             *inputs, target = self._batch(rng)
             mean, log_spread = self._network(*inputs)
-            unsquashed = target.clip(-1 + 1.2e-7, 1 - 1.2e-7).atanh()
+            unsquashed = target.clip(-settings.edge, settings.edge).atanh()
             loss = (((unsquashed - mean) / log_spread.exp()) ** 2 / 2 + log_spread).sum(dim=2).mean()
             torch.autograd.backward(loss)
             if settings.muon:

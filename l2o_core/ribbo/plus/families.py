@@ -32,7 +32,8 @@ def _axes(d: int, rng: np.random.Generator, longest: float) -> Floats:
     lengths = _between(rng, 1, longest) ** -(rng.random(d) ** _between(rng, 0.3, 3))
     if rng.random() < 0.15:
         lengths[rng.permutation(d)[rng.integers(1, d) :]] = 0
-    return (np.linalg.qr(rng.normal(size=(d, d)))[0] if rng.random() < 0.7 else np.eye(d)) * lengths / lengths.max()
+    rotation = np.linalg.qr(rng.normal(size=(d, d)))[0] if rng.random() < 0.7 else np.eye(d)
+    return np.asarray(rotation * lengths / lengths.max())
 
 
 def _bowl(d: int, rng: np.random.Generator) -> _Shape:
@@ -89,7 +90,7 @@ def _tuning(space: str, real: bool) -> list[tuple[Task, Floats, float, float]]:
     points, found = np.random.default_rng(0).uniform(-1, 1, (20_000, hpo.DIMENSIONS[space])), []
     for task in hpo.split(space, "training", real):
         values = task.function(points)
-        least, median = values.min(), np.median(values)
+        least, median = float(values.min()), float(np.median(values))
         found.append((task, points[values.argmin()], least - 0.02 * (median - least), median))
     return found
 

@@ -21,7 +21,7 @@ def teach(search: Search) -> Action:
 
 def outputs(weights: Any, features: Any) -> Any:
     """A residual ReLU network, on NumPy arrays or on torch tensors."""
-    rectify = (lambda x: x.clip(0)) if isinstance(features, np.ndarray) else (lambda x: x.relu())
+    rectify: Any = (lambda x: x.clip(0)) if isinstance(features, np.ndarray) else (lambda x: x.relu())
     hidden = features @ weights["first"][0] + weights["bias"][0]
     for up, bias, down in zip(weights["up"], weights["bias"][1:], weights["down"], strict=True):
         hidden = hidden + rectify(hidden @ up + bias) @ down

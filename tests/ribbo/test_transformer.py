@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.ribbo import models
+from l2o_core.ribbo.context import InContext, relabelled
+from l2o_core.ribbo.lockstep import Job, drive
+from l2o_core.ribbo.network import Network
+from l2o_core.ribbo.offline import Extremes
+from l2o_core.ribbo.recipe import Shape
+from l2o_core.ribbo.suites import Suite
+from l2o_core.ribbo.training import RibboTrainer, regrets_to_go
+from l2o_core.workbook.parameters import Parameters
+
+SMALL = Shape("ribbo", width=16, layers=2, heads=2, hidden=32, dropout=0.0)
+
+
+def window():
+    generator = torch.Generator().manual_seed(0)
+    reals = [torch.randn(size, generator=generator) for size in ((2, 9, 3), (2, 9), (2, 9))]
+    return [*reals, torch.arange(20, 29), torch.tensor([1, 4])]
+
+
+def test_the_default_shape_has_the_published_size():
+    assert sum(tensor.numel() for tensor in Network(Shape("ribbo"), 10).parameters()) == pytest.approx(9.9e6, rel=0.005)
+
+
+def test_a_prediction_sees_no_later_token_and_not_the_first_point():
+    network, inputs = Network(SMALL, 3), window()
+    before = network(*inputs)[0]
+    torch.testing.assert_close(network(*inputs, only_last=True)[0], before[:, -1:])
+    inputs[0][:, [0, 6]] += 1
+    assert ((network(*inputs)[0] - before).abs().amax(dim=(0, 2)) > 1e-6).tolist() == [False] * 6 + [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("method", "heeds"), [("ribbo", [True, False]), ("bc", [False, False]), ("optformer", [False, True])]
+)
+def test_only_ribbo_reads_the_regret_and_only_optformer_the_algorithm(method, heeds):
+    network, inputs = Network(replace(SMALL, method=method), 3), window()
+    changed = ([part + (i == which) for i, part in enumerate(inputs)] for which in (2, 4))
+    assert [not torch.equal(network(*one)[0], network(*inputs)[0]) for one in changed] == heeds
+
+
+def test_relabelling_gives_the_history_its_true_regrets_to_go():
+    regrets, requests = np.random.default_rng(0).random((3, 8)), np.zeros((3, 1))
+    for regret in regrets.T:
+        requests = relabelled(requests, regret)
+    assert requests == pytest.approx(regrets_to_go(regrets))
+    assert regrets_to_go(np.array([[3.0, 2, 1]])).tolist() == [[6, 3, 1, 0]]
+
+
+def test_a_request_is_spent_first_and_only_the_naive_rule_goes_below_zero():
+    requests, regrets = np.array([[5.0], [1.0], [0.0]]), np.array([2.0, 3.0, -1.0])
+    assert relabelled(requests, regrets).tolist() == [[5, 3], [3, 0], [0, 1]]
+    assert relabelled(requests, regrets, hindsight=False).tolist() == [[5, 3], [1, -2], [0, 1]]
+
+
+def test_a_training_window_pairs_each_token_with_the_next_point():
+    recipe = models.recipe_for("bc-filter-sharpridge", "smoke")
+    trainer = RibboTrainer(replace(recipe, shape=replace(recipe.shape, window=5), batch=200))
+    points, scores, regrets, steps, algorithm, target = trainer._batch(np.random.default_rng(0))
+    assert torch.equal(points[:, 1:], target[:, :-1])
+    assert (steps.min(), steps.max(), set(algorithm.tolist())) == (0, 11, {2, 3, 4, 5, 6})
+    best = scores[:, 1:] - regrets.diff(dim=1)  # a step's score plus its regret
+    torch.testing.assert_close(best, best[:, :1].expand(-1, 4), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("name", [name for name in models.CATALOGUE.names if name != models.PLUS])
+def test_each_shipped_model_is_of_todays_recipe_and_runs(name, benchmark_folder):
+    model, recipe = models.shipped(name), models.recipe_for(name, "full")
+    assert (model.origin["recipe"]["steps"], model.origin["recipe"]["suites"]) == (recipe.steps, list(recipe.suites))
+    task = Suite(recipe.suites[0]).tasks("validation")[0]
+    optimizer = InContext(
+        Job(2, task.dimension, 150, np.random.default_rng(0)), model, Extremes(*np.array(model.config["extremes"]))
+    )
+    assert abs(drive(optimizer, [task], 3)[0]).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["ribbo-sharpridge", "ribbo-plus"])
+def test_a_training_broken_off_after_every_round_gives_the_same_weights(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("l2o_core.ribbo.training._ROUND", 2)
+    whole = models.train(name, Parameters(profile="smoke", out=str(tmp_path / "whole")))
+    stops = 0
+    while not (broken := models.train(name, Parameters(profile="smoke", out=str(tmp_path / "broken")), minutes=1e-9)):
+        stops += 1
+    assert stops > 0
+    assert Checkpoint.load(broken).digest == Checkpoint.load(whole).digest
