@@ -102,7 +102,7 @@ class Optimizer:
 
     @property
     def result(self) -> OptimizeResult:
-        """The best evaluation so far as `x` and `fun`, which are NaN if there is none, and all as `xs` and `values`."""
+        """The best evaluation so far as `x` and `fun`, which are NaN if there is none, and all as `xs` and `funs`."""
         xs, values = np.reshape(self._points, (-1, len(self._free))), np.array(self._values[: len(self._points)])
         finite = np.isfinite(values)
         x, fun, message = np.full(len(self._free), np.nan), math.nan, "No evaluation has given a finite value."
@@ -110,7 +110,7 @@ class Optimizer:
             best = np.where(finite, values, np.inf).argmin()
             x, fun, message = xs[best].copy(), float(values[best]), f"Made {len(xs)} of {self.budget} evaluations."
         success = bool(self.done and finite.any())
-        return OptimizeResult(x=x, fun=fun, nfev=len(xs), success=success, message=message, xs=xs, values=values)
+        return OptimizeResult(x=x, fun=fun, nfev=len(xs), success=success, message=message, xs=xs, funs=values)
 
 
 def minimize(

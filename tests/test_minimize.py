@@ -19,7 +19,7 @@ def test_it_solves_a_bowl_and_reports_what_it_evaluated():
     assert isinstance(result, OptimizeResult)
     assert result.x == pytest.approx([1.5] * 4, abs=1e-3)
     assert (result.success, result.nfev, result.fun) == (True, 100, bowl(result.x))
-    assert result.values.tolist() == [bowl(x) for x in result.xs]
+    assert result.funs.tolist() == [bowl(x) for x in result.xs]
 
 
 @given(
@@ -49,7 +49,7 @@ def test_a_constant_objective_spends_its_budget_on_new_points():
 def test_a_fixed_coordinate_is_held_and_costs_nothing():
     held = minimize(lambda x: bowl(x[[0, 2]]), [(-5, 5), (0.1, 0.1), (-5, 5)], 40)
     assert (held.xs[:, 1] == 0.1).all()
-    assert (held.values == minimize(bowl, BOX[:2], 40).values).all()
+    assert (held.funs == minimize(bowl, BOX[:2], 40).funs).all()
 
 
 def test_shifting_or_scaling_the_objective_changes_nothing():

@@ -7,8 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from l2o_core import data
-from l2o_core.data import STAND_IN, checksums, fetch
+from l2o_core.data import STAND_IN, checksums, fetch, is_available
 from l2o_core.routing.generator import TEST_STREAM, classic, varied
 from l2o_core.routing.instance import Instance
 from l2o_core.routing.plus.fragments import start
@@ -53,8 +52,8 @@ def data_digest(problem: str) -> str:
     return hashlib.sha256(" ".join(checksums()[file] for file in files(problem)).encode()).hexdigest()
 
 
-def is_available(problems: list[str], download: bool) -> bool:
-    return data.is_available((file for problem in problems for file in files(problem)), download)
+def are_here(problems: list[str], download: bool) -> bool:
+    return is_available((file for problem in problems for file in files(problem)), download)
 
 
 @lru_cache(2)

@@ -1,6 +1,6 @@
 """ELG's claims and our targets. An interval is Student's over the instances, paired where two methods are compared."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from l2o_core.routing.benchmarks import PAPER_XXL, SET_X, TSPLIB
 from l2o_core.routing.tables import ALL, FOUR, LARGE, published, within
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.claims import Claim, NotTested
-from l2o_core.workbook.statistics import MIN_RUNS, Estimate, mean_interval, unpaired_interval
+from l2o_core.workbook.statistics import MIN_RUNS, Estimate, bootstrap, mean_interval, unpaired_interval
 
 ELG, PLUS = "ELG-POMO", "ELG+"
 
@@ -80,9 +80,21 @@ def set_x(runs: Runs) -> list[Claim]:
 
 
 def set_xxl(runs: Runs) -> list[Claim]:
-    return _Judge(runs, published("set_xxl"), FOUR).main(
-        ["Sym-POMO", "Omni-POMO", "LEHD", "BQ"], 20, 7.5, len(PAPER_XXL)
-    )
+    judge = _Judge(runs, published("set_xxl"), FOUR)
+
+    def over_starts() -> Estimate:
+        judge.gaps(ELG, FOUR), judge.gaps("POMO", FOUR)
+        ours, theirs = (runs.values(method, "gap_percent", PAPER_XXL) for method in (ELG, "POMO"))
+        if ours.shape[1] < MIN_RUNS:
+            raise NotTested(f"needs {MIN_RUNS} runs or more")
+        return bootstrap(lambda differences: differences.mean(axis=(-1, -2)), ours - theirs)
+
+    first, *others = judge.main(["Sym-POMO", "Omni-POMO", "LEHD", "BQ"], 20, 7.5, len(PAPER_XXL))
+    return [
+        first,
+        replace(first, text="ELG beats POMO on these four, whatever the starts", measure=over_starts),
+        *others,
+    ]
 
 
 def tsplib(runs: Runs) -> list[Claim]:

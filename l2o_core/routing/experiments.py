@@ -46,6 +46,9 @@ class RoutingParameters(GridParameters):
     def pairs(self) -> list[tuple[str, str]]:
         return [pair for pair in super().pairs() if pair[1] != AUTHORS or self.checkpoint]
 
+    def runs_of(self, method: str) -> int:
+        return 1
+
     def model_names(self) -> list[str]:
         return [
             name for _, method in self.pairs() if method != AUTHORS and (name := COLUMNS[method].model_for(self.kind))
@@ -62,7 +65,7 @@ class RoutingParameters(GridParameters):
                 settings["model"] = self.authors if method == AUTHORS else models[model]
             if name in GENERATED and "starts" in settings:
                 settings["scaling"] = "none"  # as in training
-            cells += [Cell(problem, method, seed, routing_run, settings) for seed in self.seeds(1)]
+            cells += [Cell(problem, method, seed, routing_run, settings) for seed in self.seeds(self.runs_of(method))]
         return cells
 
 
@@ -78,6 +81,10 @@ class XxlParameters(RoutingParameters):
 
     def runs_on(self, method: str, problem: str) -> bool:
         return problem in PAPER_XXL or method in ("Savings", "ELG+ (one pass)", "ELG+")
+
+    def runs_of(self, method: str) -> int:
+        """So few starts are drawn at `full` that it matters which."""
+        return 4 if self.profile == "full" and COLUMNS[method].kind == "reproduced" else 1
 
 
 class TsplibParameters(RoutingParameters):
@@ -102,7 +109,7 @@ def run(book: Book, parameters: RoutingParameters, models: Mapping[str, Checkpoi
     """On the benchmark if its runs are stored or its files can be had, and else on stand-ins. Smoke never downloads."""
     cells = parameters.grid(models)
     needed = [cell.problem for cell in cells if not book.has([cell])]
-    if not benchmarks.is_available(needed, download=parameters.profile != "smoke"):
+    if not benchmarks.are_here(needed, download=parameters.profile != "smoke"):
         print("The benchmark is not here, so these are generated stand-ins. `l2o data` downloads it, or says why not.")
         cells = parameters.grid(models, STAND_IN)
     book.record("data", {file: checksums()[file] for cell in cells for file in benchmarks.files(cell.problem)})

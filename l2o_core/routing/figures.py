@@ -37,6 +37,7 @@ def _scales(panel: Axes, xlabel: str, gaps: pd.DataFrame) -> None:
     ticks = np.array([-10, -5, -2, -1, 0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000])
     low, high = np.nanmin(gaps.to_numpy(), initial=5), np.nanmax(gaps.to_numpy(), initial=0)
     panel.set_yticks(ticks[(ticks >= low - 1) & (ticks <= 1.2 * high)])
+    panel.set_ylim(min(0.8 * low - 0.1, low - 0.2), 1.25 * high + 0.1)
     panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if xlabel == "size" else (1,)))
     for axis in (panel.xaxis, panel.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
@@ -80,7 +81,7 @@ def solutions(runs: Runs, kind: str, models: Mapping[str, Checkpoint]) -> Pictur
     """Stored solutions of one instance if its file is here; otherwise new ones of a generated instance."""
     methods = [method for method in runs.methods if method in ("POMO", "ELG-POMO", "ELG+")] or ["Savings"]
     problem = next((problem for problem in runs.problems if benchmarks.original(problem) in DRAWN), "")
-    stored = bool(problem) and methods[0] in runs.methods and benchmarks.is_available([problem], download=False)
+    stored = bool(problem) and methods[0] in runs.methods and benchmarks.are_here([problem], download=False)
     instance, panels = benchmarks.instance(problem) if stored else _example(kind, 200), {}
     for method in methods:
         column = COLUMNS[method]
@@ -89,7 +90,7 @@ def solutions(runs: Runs, kind: str, models: Mapping[str, Checkpoint]) -> Pictur
         else:
             model = {"model": models[column.model_for(kind)]} if column.model_for(kind) else {}
             solution = solvers.run(column.solver, instance, 0, **model, **column.settings_for(kind, 200, "quick"))
-        panels[f"{method} on {problem if stored else 'a generated instance'}\nCost {solution.cost:.7g}"] = solution
+        panels[f"{method} on {problem if stored else 'a generated instance'}: cost {solution.cost:.7g}"] = solution
     return drawing.routes("Routes", panels)
 
 

@@ -41,7 +41,7 @@ def grid(book: Book, problems: list[str], seeds: range, models: Mapping[str, Che
         settings |= {"model": models.get(settings["model"])} if "model" in settings else {}
         return [Cell(problem, "timing", seed, function, settings) for seed in seeds]
 
-    stand_in = _X in problems and not book.has(cells(_X, _X)) and not benchmarks.is_available([_X], not smoke)
+    stand_in = _X in problems and not book.has(cells(_X, _X)) and not benchmarks.are_here([_X], not smoke)
     return [cell for job in problems for cell in cells(job, STAND_IN * (stand_in and job == _X) + job)]
 
 

@@ -70,13 +70,13 @@ def test_the_factor_solves_as_scipy(n):
 
 @pytest.fixture(scope="module")
 def both_processes():
-    """Ours after 37 noisy points, the last added without a refit, and BoTorch's with the same hyper-parameters."""
+    """Ours after 38 noisy points, the last added without a refit, and BoTorch's with the same hyper-parameters."""
     rng = np.random.default_rng(0)
     optimizer = gp.GpEi(Job(1, 3, 40, rng))
     task = Task(lambda x: np.sin(3 * x).sum(axis=1) + rng.normal(0, 0.1, len(x)), 3)
-    (points,), (values,) = drive(optimizer, [task], 37)
+    (points,), (values,) = drive(optimizer, [task], 38)
     (ours,), (length, ratio) = optimizer.posteriors(), np.exp(optimizer.logs[0])
-    assert optimizer._fitted < 37
+    assert optimizer._fitted < 38
     theirs = rivals.botorch_model(points, values)
     theirs.covar_module.base_kernel.lengthscale, theirs.covar_module.outputscale = length / 2, ours.variance
     theirs.likelihood.noise, theirs.mean_module.constant = ratio * ours.variance, -ours.level
@@ -89,7 +89,7 @@ def test_the_acquisition_and_its_gradient_are_botorchs(both_processes):
     for point in np.random.default_rng(1).uniform(-1, 1, (8, 3)):
         x, gradient = torch.tensor(point, requires_grad=True), np.empty(3)
         expected = improvement((x[None] + 1) / 2)
-        value = gp.acquisition(ours, scale * point, np.empty((3, 37)), gradient)
+        value = gp.acquisition(ours, scale * point, np.empty((3, 38)), gradient)
         assert value == pytest.approx(expected.item(), rel=1e-3)
         assert scale * gradient == pytest.approx(torch.autograd.grad(expected, x)[0].numpy(), rel=1e-2, abs=1e-3)
 
@@ -101,7 +101,7 @@ def test_the_hyper_parameters_are_nearly_as_likely_as_botorchs_own(both_processe
     fitted = rivals.botorch_model(2 * theirs.train_inputs[0].numpy() - 1, -theirs.train_targets.numpy())
     fit_gpytorch_mll(ExactMarginalLogLikelihood(fitted.likelihood, fitted))
     ours, best = (
-        37
+        38
         * ExactMarginalLogLikelihood(model.likelihood, model)
         .train()(model(*model.train_inputs), model.train_targets)
         .item()

@@ -21,7 +21,7 @@ from l2o_core.workbook.cells import Cell, Outcome, Runs
     ("model", "curvature"), [("round local", np.eye(3)), ("sharp", np.array([[3, 1, 0], [1, 2, -0.5], [0, -0.5, 1]]))]
 )
 def test_a_model_recovers_a_quadratic_of_its_own_kind(model, curvature):
-    search = teacher(Job(1, 3, 25, np.random.default_rng(0)))
+    search = teacher(Job(1, 3, 26, np.random.default_rng(0)))
     drive(search, [Task(lambda x: 9 + np.einsum("ni,ij,nj->n", x - 0.4, curvature, x - 0.4) / 2, 3)], 25)
     fits, index = search.fits, MODELS.index(model)
     assert fits.unit * fits.curvature[0, index] == pytest.approx(curvature, abs=0.1)

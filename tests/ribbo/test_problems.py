@@ -7,7 +7,7 @@ from l2o_core.problems import bbob, hpo, rover
 from l2o_core.problems.coco import HELD_OUT, SEEN, coco
 
 
-@pytest.mark.parametrize(("function", "expected"), enumerate([283.3165, 1088.4892, 2698.5, 8.0210, 234.1667]))
+@pytest.mark.parametrize(("function", "expected"), list(enumerate([283.3165, 1088.4892, 2698.5, 8.0210, 234.1667])))
 def test_values_agree_with_the_authors_functions(function, expected):
     task, _ = bbob.bbob(bbob.FUNCTIONS[function], 0, False)
     assert task.function(np.arange(-2, 3, 0.5)[None] / 5) == pytest.approx([expected], abs=5e-5)

@@ -54,5 +54,6 @@ def teacher(job: Job) -> Search:
     return Search(job, teach)
 
 
-def ribbo_plus(job: Job, model: Checkpoint, spread: float = 0.5) -> Search:
-    return Search(job, Learned(model, spread))
+def ribbo_plus(job: Job, model: Checkpoint) -> Search:
+    """The sizes are drawn only in training. Here they are their means."""
+    return Search(job, Learned(model, 0.0))

@@ -143,6 +143,9 @@ class Search:
     def _remember(self, values: Floats, improved: np.ndarray) -> None:
         """Update the running means with how the step went, and how well each model foresaw it."""
         fits, step, begun = self.fits, self._last, self.least < FAILED
+        flat = ~(self._known & (self._values > self.least[:, None]) & (self._values < FAILED)).any(axis=1)
+        first = flat & begun & (values != self.least) & (values < FAILED)
+        fits.unit[first] = abs(values - self.least)[first]  # the first difference seen is the only scale there is
         rise = begun * (values - self.least).clip(-1e6 * fits.unit, 1e6 * fits.unit) / fits.unit
         rank = ((self._values < values[:, None]) & self._known).sum(axis=1) / (1 + self._known.sum(axis=1))
         warped = np.sign(rise) * np.log1p(abs(rise))
