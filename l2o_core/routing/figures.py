@@ -86,7 +86,8 @@ def solutions(runs: Runs, kind: str, models: Mapping[str, Checkpoint]) -> Pictur
     for method in methods:
         column = COLUMNS[method]
         if stored:
-            solution = Solution.from_order(instance, runs.curves(problem, method, "order")[0])
+            first = next(cell for cell in runs.cells if (cell.problem, cell.method) == (problem, method))
+            solution = Solution.from_order(instance, runs.only([first]).curves(problem, method, "order")[0])
         else:
             model = {"model": models[column.model_for(kind)]} if column.model_for(kind) else {}
             solution = solvers.run(column.solver, instance, 0, **model, **column.settings_for(kind, 200, "quick"))
