@@ -58,7 +58,8 @@ def gap_against_size(runs: Runs, methods: list[str], window: int) -> Picture:
                 points["size"], points["gap"], s=8, color=colour, marker=_MARKERS[kind], alpha=0.45, lw=0
             )
             drawn.panels[0].plot(trend["size"], trend["gap"], color=colour, linestyle=LINES[kind], label=method, lw=1.6)
-        _scales(drawn.panels[0], "size", gaps)
+        if len(gaps):
+            _scales(drawn.panels[0], "size", gaps)
         drawn.legend(4)
     return drawn
 

@@ -7,10 +7,10 @@ import pandas as pd
 from l2o_core.data import STAND_IN
 from l2o_core.paths import PUBLISHED
 from l2o_core.routing import benchmarks
-from l2o_core.routing.benchmarks import FAMILIES, GENERATED, PAPER_XXL, XXL
+from l2o_core.routing.benchmarks import FAMILIES, GENERATED, PAPER_XXL, SET_X, TSPLIB, XXL
 from l2o_core.routing.columns import COLUMNS
 from l2o_core.workbook.cells import Runs
-from l2o_core.workbook.tables import Table, by_kind
+from l2o_core.workbook.tables import KINDS, Table, by_kind
 
 SMALL, LARGE, ALL = "up to 200", "over 200", "all"
 FOUR = "the paper's four"
@@ -57,15 +57,22 @@ def _beside(runs: Runs, ours: pd.DataFrame, quoted: pd.DataFrame | None = None) 
     return by_kind(data.rename(columns={name: name + " (stand-ins)" * stand_in for name in ours.columns}), ".2f")
 
 
+def _noting_part(table: Table, runs: Runs, group: str, whole: int) -> Table:
+    """Where only part of a benchmark was run, our rows say so: the quoted ones are of all of it."""
+    count = len(within(runs.by_problem("gap_percent"), group))
+    kinds = {kind: f"{kind} ({count} of {whole})" for kind in KINDS[1:] if count < whole}
+    return Table(table.data.replace({"kind": kinds}), table.shown.rename(kinds, level=0))
+
+
 def bucket_table(runs: Runs, name: str) -> Table:
     """Mean gaps in percent, and mean seconds per instance."""
     ours = _means(runs, [SMALL, LARGE, ALL]).assign(seconds=_means(runs, [ALL], "cpu_seconds")[ALL])
-    return _beside(runs, ours, published(name))
+    return _noting_part(_beside(runs, ours, published(name)), runs, ALL, len(TSPLIB if name == "tsplib" else SET_X))
 
 
 def paper_xxl_table(runs: Runs) -> Table:
     ours = _means(runs, [*PAPER_XXL, FOUR]).assign(seconds=_means(runs, [FOUR], "cpu_seconds")[FOUR])
-    return _beside(runs, ours, published("set_xxl"))
+    return _noting_part(_beside(runs, ours, published("set_xxl")), runs, FOUR, len(PAPER_XXL))
 
 
 def family_table(runs: Runs) -> Table:

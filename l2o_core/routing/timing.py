@@ -1,6 +1,7 @@
 """The functions behind the speed benchmark's routing cells. Rivals are timed one after another in one process."""
 
 import tempfile
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -40,7 +41,8 @@ def rl4co_pomo(network: Network, size: int, starts: int) -> Any:
         "feedforward_hidden": 4 * d,
     }
     environment = CVRPEnv(generator_params={"num_loc": size, "capacity": 50}, check_solution=False)
-    pomo = POMO(environment, policy_kwargs={**sizes, "out_bias_pointer_attn": True}, num_starts=starts)
+    with warnings.catch_warnings(action="ignore"):  # about what a Lightning checkpoint would hold
+        pomo = POMO(environment, policy_kwargs={**sizes, "out_bias_pointer_attn": True}, num_starts=starts)
     key, value, out, last = network.decode
     maps = {
         "encoder.init_embedding.init_embed": (network.embed.T, network.embed_bias),

@@ -53,3 +53,4 @@ def test_a_target_is_not_judged_on_part_of_its_benchmark():
     runs = runs_of(benchmarks.SET_X[:10], {"ELG+": np.linspace(1, 2, 10)})
     (target,) = (claim for claim in claims.set_x(runs) if claim.text == "ELG+ meets our target")
     assert target.judge()["why"] == "needs all 100 instances"
+    assert tables.bucket_table(runs, "set_x").shown.index[-1] == ("improved (10 of 100)", "ELG+")
