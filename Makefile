@@ -2,17 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: reproduce test lint results notebooks lab lock
+.PHONY: reproduce test test-library test-notebooks lint results notebooks lab lock
 
 # Every table at the quick profile, in runs/quick/. Try: make reproduce ARGS="--profile full"
 reproduce: $(INSTALLED)
 	$(BIN)/l2o reproduce $(ARGS)
 
 test: lint
-	$(BIN)/pytest -m "not notebooks and not replay"
-	$(BIN)/pytest -m notebooks
+	$(MAKE) --jobs 2 test-library test-notebooks
 	$(BIN)/pytest --nbval --nbval-current-env notebooks/*.ipynb
-	$(BIN)/pytest -m replay
+
+# These two run side by side, each on one thread and with its own kernel cache.
+test-library: $(INSTALLED)
+	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR="$(CURDIR)/.numba_cache" $(BIN)/pytest -q -m "not notebooks"
+
+test-notebooks: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m notebooks
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -83,6 +83,7 @@ def test_a_killed_run_resumes_to_the_same_table(tmp_path):
     command = [
         L2O,
         "reproduce",
+        "madac",
         "-p",
         "problems",
         "DTLZ2_3,WFG9_3",

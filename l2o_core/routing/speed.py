@@ -20,9 +20,21 @@ _X = "X-n502-k39"
 MODELS = ("pomo-cvrp", "elg-cvrp")
 # Each job's function, its settings, and what takes their place at the smoke profile.
 _JOBS: dict[str, tuple[Callable[..., Outcome], dict[str, Any], dict[str, Any]]] = {
-    "inference-100": (pomo_inference, {"size": 100, "starts": 100, "model": "pomo-cvrp"}, {"size": 10, "starts": 10}),
-    "inference-500": (pomo_inference, {"size": 500, "starts": 100, "model": "pomo-cvrp"}, {"size": 20, "starts": 10}),
-    "inference-100-large": (pomo_inference, {"size": 100, "starts": 100, "model": ""}, {"size": 10, "starts": 10}),
+    "inference-100": (
+        pomo_inference,
+        {"size": 100, "starts": 100, "warm_ups": 1, "model": "pomo-cvrp"},
+        {"size": 10, "starts": 10},
+    ),
+    "inference-500": (
+        pomo_inference,
+        {"size": 500, "starts": 100, "warm_ups": 1, "model": "pomo-cvrp"},
+        {"size": 20, "starts": 10},
+    ),
+    "inference-100-large": (
+        pomo_inference,
+        {"size": 100, "starts": 100, "warm_ups": 1, "model": ""},
+        {"size": 10, "starts": 10},
+    ),
     "training-100-large": (pomo_training, {"size": 100, "batch": 16, "steps": 2}, {"size": 10, "batch": 2}),
     _X: (elg_protocol, {"starts": 501, "model": "elg-cvrp"}, {"starts": 2}),
     "solve-1000": (plus_footprint, {"size": 1000, "cold": True}, {"size": 20, "cold": False}),

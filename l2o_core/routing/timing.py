@@ -85,7 +85,7 @@ def rl4co_cost(pomo: Any, instance: Instance) -> float:
     return -float(pomo.policy(batch, pomo.env, phase="test", num_starts=pomo.num_starts)["reward"].max())
 
 
-def pomo_inference(problem: str, seed: int, size: int, starts: int, model: Checkpoint | None) -> Outcome:
+def pomo_inference(problem: str, seed: int, size: int, starts: int, warm_ups: int, model: Checkpoint | None) -> Outcome:
     """Seconds for one uniform instance. Without a `model`, the network is of the published size and untrained."""
     torch.set_num_threads(1)
     network, rng = (
@@ -93,7 +93,8 @@ def pomo_inference(problem: str, seed: int, size: int, starts: int, model: Check
         np.random.default_rng((TEST_STREAM, seed)),
     )
     instance, pomo = classic("cvrp", size, rng), rl4co_pomo(network, size, starts)
-    rl4co_cost(rl4co_pomo(network, 10, 10), classic("cvrp", 10, rng))
+    for _ in range(warm_ups):  # rl4co pays a one-off cost that a smaller instance does not set off
+        rl4co_cost(pomo, instance)
     _, ours = timed("pomo", instance, seed, model=network.checkpoint(np.float32), starts=starts, scaling="none")
     return Outcome({"ours_s": ours, "rl4co_s": cpu_timed(lambda: rl4co_cost(pomo, instance))[1]})
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 
-from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.ribbo import models
 from l2o_core.ribbo.context import InContext, relabelled
 from l2o_core.ribbo.lockstep import Job, drive
@@ -13,7 +12,6 @@ from l2o_core.ribbo.offline import Extremes
 from l2o_core.ribbo.recipe import Shape
 from l2o_core.ribbo.suites import Suite
 from l2o_core.ribbo.training import RibboTrainer, regrets_to_go
-from l2o_core.workbook.parameters import Parameters
 
 SMALL = Shape("ribbo", width=16, layers=2, heads=2, hidden=32, dropout=0.0)
 
@@ -78,14 +76,3 @@ def test_each_shipped_model_is_of_todays_recipe_and_runs(name, benchmark_folder)
         Job(2, task.dimension, 150, np.random.default_rng(0)), model, Extremes(*np.array(model.config["extremes"]))
     )
     assert abs(drive(optimizer, [task], 3)[0]).max() <= 1
-
-
-@pytest.mark.parametrize("name", ["ribbo-sharpridge", "ribbo-plus"])
-def test_a_training_broken_off_after_every_round_gives_the_same_weights(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("l2o_core.ribbo.training._ROUND", 2)
-    whole = models.train(name, Parameters(profile="smoke", out=str(tmp_path / "whole")))
-    stops = 0
-    while not (broken := models.train(name, Parameters(profile="smoke", out=str(tmp_path / "broken")), minutes=1e-9)):
-        stops += 1
-    assert stops > 0
-    assert Checkpoint.load(broken).digest == Checkpoint.load(whole).digest

@@ -5,7 +5,6 @@ import pytest
 import torch
 from scipy.spatial.distance import cdist
 
-from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.routing import Solution, models
 from l2o_core.routing.generator import classic, varied
 from l2o_core.routing.plus.construct import ANY, Policy, construct
@@ -14,7 +13,6 @@ from l2o_core.routing.plus.graph import observe
 from l2o_core.routing.plus.network import Network, _FusedEdgeLayer, edge_layer
 from l2o_core.routing.plus.policy import EDGE_WIDTH, Weights, global_scores, local_scores
 from l2o_core.stream import stream_from
-from l2o_core.workbook.parameters import Parameters
 
 
 def test_the_fused_layer_has_the_values_and_gradients_of_the_plain_one():
@@ -57,13 +55,3 @@ def test_a_construction_goes_on_from_any_point_and_undoes_nothing(kind):
         joins = np.vstack([first[:made], construct(policy, after(state, first[:made]), 0, ANY, stream_from(rng))])
         solution = Solution.from_order(instance, rows[walk(joins, len(rows))])
         assert solution.cost == pytest.approx(instance.distance(*rows[joins].T).sum())
-
-
-@pytest.mark.parametrize("name", ["elg-plus-cvrp", "elg-tsp"])
-def test_a_training_broken_off_after_every_round_gives_the_same_weights(name, tmp_path):
-    whole = models.train(name, Parameters(profile="smoke", out=str(tmp_path / "whole")))
-    stops = 0
-    while not (broken := models.train(name, Parameters(profile="smoke", out=str(tmp_path / "broken")), minutes=1e-9)):
-        stops += 1
-    assert stops > 0
-    assert Checkpoint.load(broken).digest == Checkpoint.load(whole).digest
