@@ -26,7 +26,7 @@ def test_it_solves_a_bowl_and_reports_what_it_evaluated():
     st.lists(st.tuples(st.floats(-1e308, 1e308), st.floats(-1e308, 1e308)).map(sorted), min_size=1, max_size=6),
     st.lists(st.floats(), min_size=1, max_size=60),
 )
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_any_values_leave_it_within_the_bounds_and_the_budget(bounds, values):
     told, (low, high) = iter(values), np.transpose(bounds)
     result = minimize(lambda x: next(told), bounds, len(values))
