@@ -45,8 +45,10 @@ class _TakesPairs(TyperCommand):
 @app.command("list")
 def list_notebooks() -> None:
     """Name the notebooks."""
-    for notebook in driver.notebooks():
-        print(f"{notebook.name:<18}{notebook.title}{' (runs only when named)' * notebook.on_request}")
+    notebooks = driver.notebooks()
+    width = 2 + max(len(notebook.name) for notebook in notebooks)
+    for notebook in notebooks:
+        print(f"{notebook.name:<{width}}{notebook.title}{' (runs only when named)' * notebook.on_request}")
 
 
 @app.command(cls=_TakesPairs)
