@@ -1,6 +1,5 @@
 """Choosing the best static setting: a race among all 128 on the training problems."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -16,23 +15,19 @@ class Race:
     """A `Trainer`. Each stage brings the leaders up to a number of runs; the lowest geometric-mean IGD leads."""
 
     def __init__(self, settings: RaceRecipe) -> None:
-        self._settings = settings
+        self.settings = settings
         self._igds: list[list[list[float]]] = [[] for _ in JOINT_ACTIONS]  # [setting][run][problem]
         self._alive, self._stage = list(range(len(JOINT_ACTIONS))), 0
 
     @property
-    def recipe(self) -> dict[str, Any]:
-        return asdict(self._settings)
-
-    @property
     def progress(self) -> float:
-        return self._stage / len(self._settings.stages)
+        return self._stage / len(self.settings.stages)
 
     def _score(self, setting: int) -> float:
         return float(np.exp(np.log(np.mean(self._igds[setting], axis=0)).mean()))
 
     def advance(self) -> None:
-        settings = self._settings
+        settings = self.settings
         runs, survivors = settings.stages[self._stage]
         behind = min(self._alive, key=lambda setting: len(self._igds[setting]))
         action, run = JOINT_ACTIONS[behind], len(self._igds[behind])
@@ -45,7 +40,7 @@ class Race:
             self._stage += 1
 
     def export(self) -> Checkpoint:
-        length = self._settings.horizon * sum(Problem(name).n_obj for name in self._settings.problems)
+        length = self.settings.horizon * sum(Problem(name).n_obj for name in self.settings.problems)
         return Checkpoint({}, {"action": JOINT_ACTIONS[self._alive[0]]}, {"steps": sum(map(len, self._igds)) * length})
 
     def state_dict(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Training a Q-policy: play episodes with exploration, learn from the buffer, and now and then validate."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ class QTrainer:
     """A `Trainer` for VDN and DQN. Episodes run on the CPU, and updates on `device`."""
 
     def __init__(self, settings: Recipe, device: str = "cpu") -> None:
-        self._settings, self._device = settings, device
+        self.settings, self._device = settings, device
         self._learner = Learner(settings).to(device)
         self._optimizer = torch.optim.Adam(self._learner.online.parameters(), settings.learning_rate, fused=True)
         lengths = [settings.horizon * Problem(name).n_obj for name in settings.problems]
@@ -31,19 +31,15 @@ class QTrainer:
         self._best: dict[str, torch.Tensor] = {}
 
     @property
-    def recipe(self) -> dict[str, Any]:
-        return asdict(self._settings)
-
-    @property
     def progress(self) -> float:
-        return self._steps / self._settings.steps
+        return self._steps / self.settings.steps
 
     @property
     def _episodes(self) -> int:
         return len(self._replay.starts) - 1
 
     def advance(self) -> None:
-        settings, before = self._settings, self._steps
+        settings, before = self.settings, self._steps
         policy = QPolicy(self._learner.checkpoint())
         for _ in range(settings.episodes_per_round):
             if self.progress < 1:
@@ -54,7 +50,7 @@ class QTrainer:
             self._validate()
 
     def _collect(self, policy: QPolicy) -> None:
-        settings = self._settings
+        settings = self.settings
         cycle, position = divmod(self._episodes, len(settings.problems))
         problem = str(np.random.default_rng((settings.seed, cycle)).permutation(settings.problems)[position])
         seed = (TRAINING_STREAM, settings.seed, self._episodes)
@@ -82,7 +78,7 @@ class QTrainer:
         self._steps += episode.t
 
     def _learn(self, updates: int) -> None:
-        settings = self._settings
+        settings = self.settings
         if settings.standardise_inputs and not self._updates:
             self._learner.standardise_inputs(self._replay.columns["state"][: len(self._replay)])
         if settings.trace is not None:
@@ -114,7 +110,7 @@ class QTrainer:
         held["advantage"][:] = torch.from_numpy(advantages(rewards, contexts, known, problems[:, 0], trace)).flatten()
 
     def _validate(self) -> None:
-        settings, checkpoint = self._settings, self._learner.checkpoint()
+        settings, checkpoint = self.settings, self._learner.checkpoint()
         policy = QPolicy(checkpoint)
         episodes = (
             Episode(problem, (VALIDATION_STREAM, settings.seed, run), settings.horizon, settings.adaptation)

@@ -5,7 +5,7 @@ import json
 import math
 import pickle
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -22,10 +22,11 @@ _SNAPSHOT_SECONDS = 30
 
 
 class Trainer(Protocol):
-    """A training whose every round depends only on its `recipe` and its state, so that resuming changes nothing."""
+    """A training whose every round depends only on its `settings` and state, so that resuming changes nothing."""
 
     @property
-    def recipe(self) -> dict[str, Any]: ...
+    def settings(self) -> Any:
+        """The recipe, a dataclass."""
 
     @property
     def progress(self) -> float:
@@ -67,7 +68,8 @@ def train(trainer: Trainer, name: str, folder: Path, minutes: float = math.inf, 
     It computes on one thread: the networks are too small to gain from more, and the weights then do not depend on
     the number of cores.
     """
-    identity = json.dumps([trainer.recipe, source_digest(type(trainer))], sort_keys=True)
+    recipe = asdict(trainer.settings)
+    identity = json.dumps([recipe, source_digest(type(trainer))], sort_keys=True)
     stem = f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
     weights, snapshot = folder / f"{stem}.safetensors", folder / f"{stem}.resume"
     torch.set_num_threads(1)
@@ -93,6 +95,6 @@ def train(trainer: Trainer, name: str, folder: Path, minutes: float = math.inf, 
                     saved_at = now
         checkpoint = trainer.export()
         cost = {"cpu_minutes": round((time.process_time() - cpu_start) / 60, 2), "cpu": cpu_name()}
-        replace(checkpoint, origin={"recipe": trainer.recipe, **cost, **checkpoint.origin}).save(weights)
+        replace(checkpoint, origin={"recipe": recipe, **cost, **checkpoint.origin}).save(weights)
         snapshot.unlink(missing_ok=True)
     return weights

@@ -29,23 +29,19 @@ class RibboTrainer:
     """A `Trainer`. The behaviour runs are made on the CPU when first needed, and updates run on `device`."""
 
     def __init__(self, settings: Recipe, device: str = "cpu") -> None:
-        self._settings, self._device = settings, device
+        self.settings, self._device = settings, device
         self._dimension = Suite(settings.suites[0]).tasks("training")[0].dimension
         self._network = Network(settings.shape, self._dimension, settings.seed).to(device)
         self._optimizer = Muon(self._network.parameters(), settings.decay, only_adam=not settings.muon, decoupled=True)
         self._steps, self._loss = 0, 0.0
 
     @property
-    def recipe(self) -> dict[str, Any]:
-        return asdict(self._settings)
-
-    @property
     def progress(self) -> float:
-        return self._steps / self._settings.steps
+        return self._steps / self.settings.steps
 
     @cached_property
     def _data(self) -> tuple[Offline, Extremes]:
-        settings = self._settings
+        settings = self.settings
         parts = [
             offline(Suite(name, settings.obstacles), "training", settings.runs, settings.shape.budget)
             for name in settings.suites
@@ -55,7 +51,7 @@ class RibboTrainer:
 
     def _batch(self, rng: np.random.Generator) -> list[torch.Tensor]:
         """The network's inputs, then the points to predict. Each run's scale is drawn around its task's extremes."""
-        (data, extremes), shape, count = self._data, self._settings.shape, self._settings.batch
+        (data, extremes), shape, count = self._data, self.settings.shape, self.settings.batch
         algorithm = rng.integers(_UNGUIDED * (shape.method == "bc-filter"), ALGORITHMS, count)
         task, run = (rng.integers(size, size=count) for size in data.values.shape[1:3])
         best, worst, values = extremes.best[task, None], extremes.worst[task, None], data.values[algorithm, task, run]
@@ -69,12 +65,12 @@ class RibboTrainer:
         return [torch.from_numpy(array).to(self._device) for array in arrays]
 
     def _rate(self) -> float:
-        settings = self._settings
+        settings = self.settings
         cosine = min(50 * self.progress, (1 + math.cos(math.pi * max(self.progress - 0.02, 0) / 0.98)) / 2)
         return scheduled(settings.learning_rate, self.progress) if settings.muon else settings.learning_rate * cosine
 
     def advance(self) -> None:
-        settings, rng = self._settings, np.random.default_rng((self._settings.seed, self._steps))
+        settings, rng = self.settings, np.random.default_rng((self.settings.seed, self._steps))
         torch.manual_seed(rng.integers(2**63))  # for dropout
         for _ in range(min(_ROUND, settings.steps - self._steps)):
             *inputs, target = self._batch(rng)
@@ -91,7 +87,7 @@ class RibboTrainer:
     def export(self) -> Checkpoint:
         tensors = {name: tensor.cpu().numpy().astype(np.float16) for name, tensor in self._network.state_dict().items()}
         config = {
-            "shape": asdict(self._settings.shape),
+            "shape": asdict(self.settings.shape),
             "dimension": self._dimension,
             "extremes": [round(float(end.mean()), 6) for end in self._data[1]],
         }

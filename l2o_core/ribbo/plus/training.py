@@ -1,6 +1,5 @@
 """Training RIBBO+: imitation of the teacher, then PPO (Schulman et al., 2017) with a critic that knows the optimum."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,7 @@ class PlusTrainer:
     """A `Trainer`. Tasks are played on the CPU, and updates run on `device`."""
 
     def __init__(self, settings: PlusRecipe, device: str = "cpu") -> None:
-        self._settings, self._device, generator = settings, device, torch.Generator().manual_seed(settings.seed)
+        self.settings, self._device, generator = settings, device, torch.Generator().manual_seed(settings.seed)
         self._actor = _network(FEATURES, len(MOVES) * OUTPUTS, settings, generator)
         self._actor["log_spread"] = torch.tensor([-0.7, -0.2]).repeat(len(MOVES), 1)
         self._critic = _network(CRITIC_FEATURES, 1, settings, generator)
@@ -44,12 +43,8 @@ class PlusTrainer:
         self._rounds = self._updates = self._evaluations = 0
 
     @property
-    def recipe(self) -> dict[str, Any]:
-        return asdict(self._settings)
-
-    @property
     def progress(self) -> float:
-        return self._rounds / self._settings.rounds
+        return self._rounds / self.settings.rounds
 
     def _judge(self, seen: Tensor, move: Tensor, noise: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
         """The actions' log-probabilities, and the policy's entropy."""
@@ -62,7 +57,7 @@ class PlusTrainer:
 
     @torch.no_grad()
     def _gather(self, imitating: bool, rng: np.random.Generator) -> list[Tensor]:
-        settings, learned, batches = self._settings, Learned(self.export(np.float32), 1.0), []
+        settings, learned, batches = self.settings, Learned(self.export(np.float32), 1.0), []
         for _ in range(settings.batches):
             played = play(settings, _loosely if imitating else lambda _, seen: learned.choose(seen, rng), rng)
             value = outputs(self._critic, torch.from_numpy(played.seen).to(self._device))[..., 0].cpu().numpy()
@@ -72,7 +67,7 @@ class PlusTrainer:
         return [*columns, self._judge(*columns[:4])[0]]
 
     def advance(self) -> None:
-        settings, rng = self._settings, np.random.default_rng((self._settings.seed, self._rounds))
+        settings, rng = self.settings, np.random.default_rng((self.settings.seed, self._rounds))
         imitating = self._rounds < settings.imitating
         columns = self._gather(imitating, rng)
         count, rate = len(columns[0]), scheduled(settings.learning_rate, max(self.progress, 0.01))

@@ -1,6 +1,6 @@
 """Training POMO and ELG: imitation if the recipe has any, then REINFORCE without the local policy and with it."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,25 +42,21 @@ class ElgTrainer:
     """A `Trainer`. Rollouts run on the CPU, and the encoder and the gradient on `device`."""
 
     def __init__(self, settings: ElgRecipe, device: str = "cpu") -> None:
-        self._settings, self._device = settings, device
+        self.settings, self._device = settings, device
         self._network = Network(settings.shape, settings.seed).to(device)
         self._restart_optimizer()
         self._labels: list[list[int]] = []  # the teacher's order for each numbered instance
         self._steps = 0
 
     @property
-    def recipe(self) -> dict[str, Any]:
-        return asdict(self._settings)
-
-    @property
     def progress(self) -> float:
-        return self._steps / sum(self._settings.stages)
+        return self._steps / sum(self.settings.stages)
 
     def _restart_optimizer(self) -> None:
-        self._optimizer = Muon(self._network.parameters(), 1e-6, only_adam=not self._settings.muon)
+        self._optimizer = Muon(self._network.parameters(), 1e-6, only_adam=not self.settings.muon)
 
     def advance(self) -> None:
-        settings, (imitating, alone, together) = self._settings, self._settings.stages
+        settings, (imitating, alone, together) = self.settings, self.settings.stages
         rng, done = np.random.default_rng((TRAINING_STREAM, settings.seed, 0, self._steps)), self._steps - imitating
         if done in (0, alone):
             self._restart_optimizer()
@@ -74,7 +70,7 @@ class ElgTrainer:
         self._steps += 1
 
     def _view(self, instance: Instance) -> View:
-        return view_of(instance, self._settings.shape.local or self._settings.shape.penalty, "none")
+        return view_of(instance, self.settings.shape.local or self.settings.shape.penalty, "none")
 
     def _stacked(self, arrays: Any) -> Tensor:
         return torch.from_numpy(np.stack(arrays)).to(self._device)
@@ -85,14 +81,14 @@ class ElgTrainer:
         )
 
     def _numbered(self, number: int) -> Instance:
-        settings = self._settings
+        settings = self.settings
         return classic(
             settings.shape.kind, settings.size, np.random.default_rng((TRAINING_STREAM, settings.seed, 1, number))
         )
 
     def _imitate(self, rng: np.random.Generator) -> Tensor:
         """Cross-entropy along the teacher's routes, in any order and direction. A route may begin at either end."""
-        settings, views, states, targets = self._settings, [], [], []
+        settings, views, states, targets = self.settings, [], [], []
         while len(self._labels) * settings.reuse < (self._steps + settings.stages[0] / 20) * settings.batch:
             state, rows = start(self._numbered(len(self._labels)))
             self._labels.append(rows[walk(completion(state, settings.effort, rng), len(rows))].tolist())
@@ -127,7 +123,7 @@ class ElgTrainer:
 
     def _reinforce(self, local: bool, rng: np.random.Generator) -> Tensor:
         """The mean of -(A_j / max A) log pi(rollout j), where A is the instance's mean length less the rollout's."""
-        settings, shape = self._settings, self._settings.shape
+        settings, shape = self.settings, self.settings.shape
         instances = [classic(shape.kind, settings.size, rng) for _ in range(settings.batch)]
         views, stream = [self._view(instance) for instance in instances], stream_from(rng)
         encoded = self._network.encode(self._stacked([view.inputs() for view in views]))
@@ -146,7 +142,7 @@ class ElgTrainer:
         return -(chosen * self._stacked(weights)).sum() / settings.batch
 
     def export(self) -> Checkpoint:
-        settings = self._settings
+        settings = self.settings
         instances = len(self._labels) + max(0, self._steps - settings.stages[0]) * settings.batch
         return replace(self._network.checkpoint(), origin={"updates": self._steps, "instances": instances})
 

@@ -1,6 +1,5 @@
 """Training ELG+ by imitation, on the states that it reaches itself (DAgger)."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ class PlusTrainer:
     """A `Trainer`. Lessons are made on the CPU, and updates run on `device`."""
 
     def __init__(self, settings: PlusRecipe, device: str = "cpu") -> None:
-        self._settings, self._device = settings, device
+        self.settings, self._device = settings, device
         self._network = Network(settings.width, settings.layers, settings.seed).to(device)
         self._optimizer = Muon(self._network.parameters(), settings.decay)
         self._urgency = torch.tensor(settings.urgency)
@@ -34,15 +33,11 @@ class PlusTrainer:
         self._loss = 0.0
 
     @property
-    def recipe(self) -> dict[str, Any]:
-        return asdict(self._settings)
-
-    @property
     def progress(self) -> float:
-        return self._steps / self._settings.steps
+        return self._steps / self.settings.steps
 
     def advance(self) -> None:
-        settings = self._settings
+        settings = self.settings
         policy = Policy(Weights.of(self.export()), settings.slots, settings.share, 0.1)
         rng = np.random.default_rng((TRAINING_STREAM, settings.seed, self._steps))
         trusted = self._steps >= min(_TRUSTED_AFTER, settings.steps / 10)
@@ -64,7 +59,7 @@ class PlusTrainer:
 
     def _try_urgency(self, policy: Policy, rng: np.random.Generator) -> None:
         """Solve one instance with the weights nudged one way and the other, and move them to the cheaper side."""
-        settings = self._settings
+        settings = self.settings
         state = start(varied(settings.kind, round(log_uniform(rng, *settings.trial_sizes)), rng))[0]
         signs, stream, lengths = rng.choice([-1.0, 1.0], len(self._urgency)), stream_from(rng), []
         for spread in (settings.trial_spread, -settings.trial_spread):
@@ -77,7 +72,7 @@ class PlusTrainer:
     def export(self) -> Checkpoint:
         state = self._network.state_dict() | {"urgency": self._urgency}
         tensors = {name: tensor.cpu().numpy().astype(np.float16) for name, tensor in state.items()}
-        config = {"features": 1, "kind": self._settings.kind, "slots": self._settings.slots}
+        config = {"features": 1, "kind": self.settings.kind, "slots": self.settings.slots}
         return Checkpoint(tensors, config, {"updates": self._steps, "instances": self._instances, "loss": self._loss})
 
     def state_dict(self) -> dict[str, Any]:
