@@ -74,7 +74,7 @@ def gap_against_time(runs: Runs) -> Picture:
                 seconds[method], gaps[method], s=45, color=_COLOURS[method], marker=marker, label=method
             )
         _scales(drawn.panels[0], "CPU-seconds per instance", gaps.to_frame())
-        drawn.legend(4)
+        drawn.legend(3)
     return drawn
 
 
