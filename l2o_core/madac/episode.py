@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from l2o_core.errors import UserError
+from l2o_core.errors import UserError, require_known
 from l2o_core.jit import Floats
 from l2o_core.madac.features import FEATURE_NAMES, measure, summarise
 from l2o_core.madac.geometry import igd
@@ -22,6 +22,7 @@ AGENTS = {
 }
 ACTION_COUNTS = tuple(len(choices) for choices in AGENTS.values())
 JOINT_ACTIONS = tuple(np.ndindex(ACTION_COUNTS))
+DEFAULT_ACTION = (0, 1, 1, 1)  # what a frozen agent does: keep, K = 20, OP2, F = 0.5
 HORIZON = 100  # the paper's generations per objective
 MAX_HORIZON = 10_000
 _LEGAL = frozenset(JOINT_ACTIONS)
@@ -35,11 +36,14 @@ class Episode:
     """MOEA/D on one problem for `horizon` generations per objective.
 
     Observation: `state`, 22 numbers. Action: one index for each of `AGENTS`; "adapt" has no effect unless
-    `can_adapt`. Reward: the triangle reward. End: after `length` steps. With `adaptation` off no archive is kept
+    `can_adapt`. Reward: one of `REWARDS`. End: after `length` steps. With `adaptation` off no archive is kept
     and the weights never move.
     """
 
-    def __init__(self, problem: str, seed: Seed, horizon: int = HORIZON, adaptation: bool = True) -> None:
+    def __init__(
+        self, problem: str, seed: Seed, horizon: int = HORIZON, adaptation: bool = True, reward: str = "triangle"
+    ) -> None:
+        require_known("reward", reward, REWARDS)
         if not 1 <= horizon <= MAX_HORIZON:
             raise UserError(f"horizon is {horizon}; give 1 to {MAX_HORIZON} generations per objective.")
         self.problem = Problem(problem)
@@ -47,7 +51,7 @@ class Episode:
         search, self.rng = np.random.default_rng(seed).spawn(2)  # a policy's draws leave the search's alone
         self.moead = Moead(self.problem, search)
         self.t = self.stagnation = self._adapted_at = 0
-        self.reward = 0.0
+        self.reward, self._reward = 0.0, REWARDS[reward]
         self.actions: list[Action] = []  # as carried out: a masked "adapt" is stored as "keep"
         self._adaptation_ends = self.length * 9 // 10 if adaptation else 0
         self._front, self._scale = unit_front(self.problem.n_obj).T.copy(), self.problem.front_scale[:, None]
@@ -62,6 +66,7 @@ class Episode:
 
     @property
     def total_reward(self) -> float:
+        """The sum of the triangle rewards."""
         return triangle_reward(self.igds[0], self.igds[0], self.best_igd)
 
     @property
@@ -118,8 +123,8 @@ class Episode:
         self.t += 1
         self._unmeasured[self.t] = self.moead.f.copy()
         value = igd(self._front, self.moead.f / self._scale)
+        self.reward = self._reward(self.igds[0], self.best_igd, self.igds[-1], value)
         self.igds.append(value)
-        self.reward = triangle_reward(self.igds[0], self.best_igd, value)
         self.stagnation = 0 if value < self.best_igd else self.stagnation + 1
         self.best_igd = min(self.best_igd, value)
         return self.reward
@@ -133,3 +138,12 @@ def describe(action: Action) -> str:
 def triangle_reward(initial: float, best: float, new: float) -> float:
     """100 times the gain in squared progress, where progress is the share of the initial IGD removed so far."""
     return 100 * ((1 - min(best, new) / initial) ** 2 - (1 - best / initial) ** 2)
+
+
+# Each takes the initial IGD, the best so far, the last and the new one.
+REWARDS: dict[str, Callable[[float, float, float, float], float]] = {
+    "triangle": lambda initial, best, last, new: triangle_reward(initial, best, new),
+    "R1": lambda initial, best, last, new: max(last - new, 0),
+    "R2": lambda initial, best, last, new: 10 if new < best else float(new < last),
+    "R3": lambda initial, best, last, new: max(last / new - 1, 0),
+}

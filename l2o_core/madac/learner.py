@@ -1,4 +1,4 @@
-"""Double Q-learning on a sum of heads: VDN with a head per agent, DQN with a single one."""
+"""Double Q-learning on heads: VDN, QMIX and IQL with a head per agent, DQN with a single one."""
 
 import copy
 import itertools
@@ -14,13 +14,32 @@ from l2o_core.madac.replay import Transitions
 from l2o_core.nn.checkpoints import Checkpoint
 
 
+class Mixer(nn.Module):
+    """QMIX (Rashid et al., 2018): a network of the agents' values, whose weights are positive functions of the state."""
+
+    def __init__(self, heads: int, inputs: int, width: int = 32, hidden: int = 64) -> None:
+        super().__init__()
+
+        def hyper(middle: int, outputs: int) -> nn.Module:
+            return nn.Sequential(nn.Linear(inputs, middle), nn.ReLU(), nn.Linear(middle, outputs))
+
+        self.first, self.second = hyper(hidden, heads * width), hyper(hidden, width)
+        self.bias, self.level = nn.Linear(inputs, width), hyper(width, 1)
+
+    def forward(self, values: Tensor, state: Tensor) -> Tensor:
+        """[head, batch] and [batch, input] to [batch]."""
+        first = self.first(state).abs().unflatten(1, (len(values), -1))
+        hidden = nn.functional.elu((values.T[..., None] * first).sum(dim=1) + self.bias(state))
+        return torch.add((hidden * self.second(state).abs()).sum(dim=1), self.level(state)[:, 0])
+
+
 class QNetworks(nn.Module):
     """Independent ReLU networks, one per head, run as one batched product: [batch, 22] to [head, batch, output]."""
 
     shift: Tensor
     scale: Tensor
 
-    def __init__(self, heads: int, widths: tuple[int, ...], seed: int) -> None:
+    def __init__(self, heads: int, widths: tuple[int, ...], seed: int, mixing: str = "VDN") -> None:
         super().__init__()
         generator = torch.Generator().manual_seed(seed)
         self.weight, self.bias = nn.ParameterList(), nn.ParameterList()
@@ -29,10 +48,23 @@ class QNetworks(nn.Module):
                 parameters.append((2 * torch.rand(heads, rows, fan_out, generator=generator) - 1) / fan_in**0.5)
         self.register_buffer("shift", torch.zeros(widths[0]))
         self.register_buffer("scale", torch.ones(widths[0]))
+        self._independent = mixing == "IQL"
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            self.mixer = Mixer(heads, widths[0]) if mixing == "QMIX" else None
+
+    def _inputs(self, state: Tensor) -> Tensor:
+        return ((state - self.shift) / self.scale).clamp(-INPUT_LIMIT, INPUT_LIMIT)
+
+    def fitted(self, state: Tensor, output: Tensor) -> Tensor:
+        """What is fitted to the goal, for outputs [head, batch]: the team's value [1, batch], or each agent's own."""
+        values: Tensor = self(state).gather(2, output[..., None])
+        if self.mixer:
+            return torch.unsqueeze(self.mixer(values[..., 0], self._inputs(state)), 0)
+        return values[..., 0] if self._independent else values.sum(dim=(0, 2))[None]
 
     def forward(self, state: Tensor) -> Tensor:
-        hidden = ((state - self.shift) / self.scale).clamp(-INPUT_LIMIT, INPUT_LIMIT)
-        hidden = hidden.expand(len(self.weight[0]), -1, -1)
+        hidden = self._inputs(state).expand(len(self.weight[0]), -1, -1)
         for depth, (weight, bias) in enumerate(zip(self.weight, self.bias, strict=True)):
             hidden = torch.baddbmm(bias, hidden.relu_() if depth else hidden, weight)
         return hidden
@@ -47,10 +79,10 @@ class Learner(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         self.recipe = recipe
-        self.register_buffer("allowed", torch.from_numpy(allowed_outputs(recipe.joint)))
+        self.register_buffer("allowed", torch.from_numpy(allowed_outputs(recipe.joint, recipe.frozen)))
         self.register_buffer("reward_sums", torch.zeros(3, dtype=torch.float64))
         _, heads, outputs = self.allowed.shape
-        self.online = QNetworks(heads, (len(FEATURE_NAMES), *recipe.hidden, outputs), recipe.seed)
+        self.online = QNetworks(heads, (len(FEATURE_NAMES), *recipe.hidden, outputs), recipe.seed, recipe.mixing)
         self.target = copy.deepcopy(self.online).requires_grad_(False)
 
     def standardise_inputs(self, states: Tensor) -> None:
@@ -64,9 +96,8 @@ class Learner(nn.Module):
         self.target.load_state_dict(self.online.state_dict())
 
     def team_value(self, state: Tensor, output: Tensor) -> Tensor:
-        """The sum over heads of Q_i(s, a_i): states [batch, 22] and outputs [batch, head] to [batch]."""
-        values: Tensor = self.online(state)
-        return values.gather(2, output.T[..., None]).sum(dim=(0, 2))
+        """The sum or mixture of Q_i(s, a_i): states [batch, 22] and outputs [batch, head] to [batch]."""
+        return self.online.fitted(state, output.T).sum(dim=0)
 
     @torch.no_grad()
     def bootstrapped_goal(self, batch: Transitions) -> Tensor:
@@ -77,9 +108,8 @@ class Learner(nn.Module):
             _, mean, square = self.reward_sums / self.reward_sums[0]
             reward = (reward - mean) / (square - mean**2 + 1e-12).sqrt()
         allowed = self.allowed[batch["next_can_adapt"]].transpose(0, 1)
-        best = self.online(batch["next_state"]).where(allowed, -torch.inf).argmax(dim=2, keepdim=True)
-        later: Tensor = self.target(batch["next_state"]).gather(2, best).sum(dim=(0, 2))
-        return reward + batch["discount"] * later
+        best = self.online(batch["next_state"]).where(allowed, -torch.inf).argmax(dim=2)
+        return reward + batch["discount"] * self.target.fitted(batch["next_state"], best).squeeze(0)
 
     def loss(self, batch: Transitions, rng: np.random.Generator) -> Tensor:
         """The mean squared error of the team's value."""
@@ -88,7 +118,8 @@ class Learner(nn.Module):
             noise = rng.standard_normal(state.shape, np.float32) * (np.arange(len(FEATURE_NAMES)) >= KNOWN_FEATURES)
             state = state + self.recipe.input_noise * self.online.scale.nan_to_num(posinf=0) * state.new_tensor(noise)
         goal = self.bootstrapped_goal(batch) if self.recipe.trace is None else batch["advantage"]
-        return nn.functional.mse_loss(self.team_value(state, batch["output"]), goal)
+        fitted = self.online.fitted(state, batch["output"].T)
+        return nn.functional.mse_loss(fitted, goal.expand_as(fitted))
 
     def checkpoint(self) -> Checkpoint:
         """The greedy policy, in half precision.
@@ -96,11 +127,12 @@ class Learner(nn.Module):
         The last layer is centred over its outputs first. That changes no choice, and leaves the bits for the small
         differences between actions.
         """
-        tensors = {name: tensor.cpu().numpy().copy() for name, tensor in self.online.state_dict().items()}
+        state = self.online.state_dict()
+        tensors = {name: state[name].cpu().numpy().copy() for name in state if not name.startswith("mixer")}
         for name, tensor in tensors.items():
             if name.endswith(f".{len(self.recipe.hidden)}"):
                 tensor -= tensor.mean(axis=2, keepdims=True)
             if "." in name:
                 tensors[name] = tensor.astype(np.float16)
         config = {"features": 1, "joint": self.recipe.joint, "decisions": self.recipe.decisions}
-        return Checkpoint(tensors, config, {})
+        return Checkpoint(tensors, config | ({"frozen": list(self.recipe.frozen)} if self.recipe.frozen else {}), {})

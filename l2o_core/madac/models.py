@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from l2o_core.errors import require_known
 from l2o_core.madac import recipes
@@ -17,12 +17,22 @@ from l2o_core.workbook.parameters import Parameters
 if TYPE_CHECKING:  # running a trained policy does not need torch
     from l2o_core.nn.loop import Trainer
 
+SEEDS = range(2, 6)  # the further trainings of madac-3
+
+
+def _tuned(m: int, **changes: Any) -> Recipe:
+    return replace(recipes.tuned_vdn(m), **changes)
+
+
 _MAKERS: dict[str, Callable[[int], Recipe | RaceRecipe]] = {
     "madac": recipes.tuned_vdn,
     "madac-published": recipes.published_vdn,
     "dqn": partial(recipes.dqn, adaptation=False),
     "dqn-adaptive": partial(recipes.dqn, adaptation=True),
     "static": lambda m: RaceRecipe(recipes.training_problems(m)),
+    **{f"madac-{reward.lower()}": partial(_tuned, reward=reward) for reward in ("R1", "R2", "R3")},
+    **{mixing.lower(): partial(_tuned, mixing=mixing) for mixing in ("IQL", "QMIX")},
+    "dqn-1": lambda m: replace(recipes.dqn(m, adaptation=True), frozen=(1, 2, 3)),
 }
 
 
@@ -31,7 +41,11 @@ def model_name(kind: str, m: int) -> str:
     return f"{kind}-{m}"
 
 
-RECIPES = {model_name(name, m): make(m) for name, make in _MAKERS.items() for m in OBJECTIVE_COUNTS}
+RECIPES = {model_name(name, m): make(m) for name, make in _MAKERS.items() for m in OBJECTIVE_COUNTS} | {
+    "madac-mixed": recipes.mixed_vdn(),
+    **{f"madac-mixed-without-{agent + 1}": replace(recipes.mixed_vdn(), frozen=(agent,)) for agent in range(4)},
+    **{f"madac-3-seed-{n}": _tuned(3, seed=Recipe.seed + 10**9 * n) for n in SEEDS},
+}
 HORIZONS = {"smoke": 10, "quick": HORIZON, "full": HORIZON, "paper": HORIZON}
 _MOST_STEPS = {"smoke": 2_000, "quick": 40_000, "full": math.inf, "paper": Recipe.steps}
 _SHORT_RACES = {"smoke": ((1, 2), (2, 1)), "quick": ((1, 8), (4, 1))}

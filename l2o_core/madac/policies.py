@@ -1,12 +1,13 @@
 """Ways to choose the four agents' actions. A policy is any callable from an `Episode` to an action."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from l2o_core.jit import Bools, Floats, Ints
-from l2o_core.madac.episode import ACTION_COUNTS, JOINT_ACTIONS, Action, Episode
+from l2o_core.madac.episode import ACTION_COUNTS, DEFAULT_ACTION, JOINT_ACTIONS, Action, Episode
 from l2o_core.nn.checkpoints import Checkpoint
 
 INPUT_LIMIT = 5.0  # standardised features are clipped to this
@@ -53,8 +54,8 @@ class Bandits:
         return action
 
 
-def allowed_outputs(joint: bool) -> Bools:
-    """Which outputs may be chosen, as [can adapt, head, output].
+def allowed_outputs(joint: bool, frozen: Sequence[int] = ()) -> Bools:
+    """Which outputs may be chosen, as [can adapt, head, output]. A `frozen` agent has only its default.
 
     VDN has one head of four outputs per agent; DQN has one head with an output per joint action.
     """
@@ -63,6 +64,9 @@ def allowed_outputs(joint: bool) -> Bools:
         allowed[0, 0] = [action[0] == 0 for action in JOINT_ACTIONS]
     else:
         allowed[0, 0, 1:] = allowed[1, 0, 2:] = False
+    for agent in frozen:
+        choices = np.array(JOINT_ACTIONS)[:, agent] if joint else np.arange(4)
+        allowed[:, 0 if joint else agent] &= choices == DEFAULT_ACTION[agent]
     return allowed
 
 
@@ -74,7 +78,7 @@ class QPolicy:
         self._shift, self._scale = tensors.pop("shift"), tensors.pop("scale")
         self._layers = [(tensors[f"weight.{i}"], tensors[f"bias.{i}"]) for i in range(len(tensors) // 2)]
         self._joint, self._decisions = checkpoint.config["joint"], checkpoint.config["decisions"]
-        self.allowed = allowed_outputs(self._joint)
+        self.allowed = allowed_outputs(self._joint, checkpoint.config.get("frozen", ()))
         self._penalty = np.where(self.allowed, 0, -np.inf)
 
     def values(self, state: Floats) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from l2o_core.madac.episode import HORIZON
 from l2o_core.madac.features import LEVEL_FEATURES
+from l2o_core.problems.multiobjective import OBJECTIVE_COUNTS
 
 TRAINING_FAMILIES = ("DTLZ2", "WFG4", "WFG6")
 # The first word of every episode's seed, so that no two uses share a run.
@@ -19,9 +20,12 @@ class Recipe:
     seed: int = 2022
     horizon: int = HORIZON
     adaptation: bool = True
+    reward: str = "triangle"
+    frozen: tuple[int, ...] = ()  # agents, counted from 0, that always take their default action
     steps: int = 405_000
     # The networks
-    joint: bool = False  # one network over joint actions (DQN), or one per agent, summed (VDN)
+    joint: bool = False  # one network over joint actions (DQN), or one per agent
+    mixing: str = "VDN"  # the agents' values are summed (VDN), mixed (QMIX), or each fits the goal alone (IQL)
     hidden: tuple[int, ...] = (64, 64)
     standardise_inputs: bool = False
     withheld: tuple[int, ...] = ()  # features that the networks do not see; needs `standardise_inputs`
@@ -87,6 +91,11 @@ def tuned_vdn(m: int) -> Recipe:
         learning_rate=2e-3,
         anneal=True,
     )
+
+
+def mixed_vdn() -> Recipe:
+    """MA-DAC (M): the same budget, spread over all nine training problems."""
+    return replace(tuned_vdn(3), problems=tuple(p for m in OBJECTIVE_COUNTS for p in training_problems(m)))
 
 
 def dqn(m: int, adaptation: bool) -> Recipe:

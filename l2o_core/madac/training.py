@@ -54,7 +54,7 @@ class QTrainer:
         cycle, position = divmod(self._episodes, len(settings.problems))
         problem = str(np.random.default_rng((settings.seed, cycle)).permutation(settings.problems)[position])
         seed = (TRAINING_STREAM, settings.seed, self._episodes)
-        episode = Episode(problem, seed, settings.horizon, settings.adaptation)
+        episode = Episode(problem, seed, settings.horizon, settings.adaptation, settings.reward)
         epsilon = float(np.interp(self._steps, *np.transpose(settings.epsilon)))
         states, contexts, can_adapt, outputs, rewards = [], [], [], [], []
         while not (episode.done or (settings.stop_on_stagnation and episode.stagnation > episode.length / 10)):
@@ -64,8 +64,8 @@ class QTrainer:
             can_adapt.append(episode.can_adapt)
             outputs.append(policy.best_outputs(states[-1], can_adapt[-1]))
             for head, allowed in enumerate(policy.allowed[int(can_adapt[-1])]):
-                if episode.rng.random() < epsilon:  # the allowed outputs come first
-                    outputs[-1][head] = episode.rng.integers(np.count_nonzero(allowed))
+                if episode.rng.random() < epsilon:
+                    outputs[-1][head] = np.flatnonzero(allowed)[episode.rng.integers(np.count_nonzero(allowed))]
             rewards.append(episode.step(policy.action(outputs[-1])))
             while policy.holds(episode) and not episode.done:
                 rewards[-1] += episode.step(episode.actions[-1])

@@ -1,8 +1,9 @@
 """A method's trained models by name: shipped, or trained at a profile's budget."""
 
 import math
+import time
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,10 +21,11 @@ if TYPE_CHECKING:  # running a shipped model loads neither torch nor pandas
 
 @dataclass(frozen=True)
 class Catalogue:
-    """`trainer` takes a model's name, the parameters and a device."""
+    """`trainer` takes a model's name, the parameters and a device. `needs` names what a model is trained from."""
 
     names: Collection[str]
     trainer: Callable[[str, Parameters, str], "Trainer"]
+    needs: Callable[[str], Collection[str]] = lambda name: ()
 
     def train(self, name: str, parameters: Parameters, minutes: float = math.inf, device: str = "cpu") -> Path | None:
         """Train or resume one model in the output folder. Returns its file, or None if time ran out."""
@@ -31,8 +33,18 @@ class Catalogue:
         from l2o_core.nn import loop
 
         loop.require_device(device)
-        folder = output_folder(parameters) / "training"
-        return loop.train(self.trainer(name, parameters, device), name, folder, minutes, parameters.fresh)
+        deadline = time.monotonic() + 60 * minutes
+        for need in self.needs(name):
+            if not self.train(need, replace(parameters, fresh=False), (deadline - time.monotonic()) / 60, device):
+                return None
+        folder, left = output_folder(parameters) / "training", (deadline - time.monotonic()) / 60
+        return loop.train(self.trainer(name, parameters, device), name, folder, left, parameters.fresh)
+
+    def _train_all(self, book: "Book", names: list[str]) -> list[Path | None]:
+        """What several models need is trained first, so that no two workers start on it."""
+        if needs := sorted({need for name in names for need in self.needs(name)}):
+            self._train_all(book, needs)
+        return book.each([partial(self.train, name, book.parameters) for name in names], "models")
 
     def shipped(self, name: str) -> Checkpoint:
         require_known("model", name, sorted(self.names))
@@ -42,7 +54,7 @@ class Catalogue:
         """The shipped models, or with `retrain` newly trained ones."""
         names = sorted(set(names))
         if book.parameters.retrain:
-            files = book.each([partial(self.train, name, book.parameters) for name in names], "models")
+            files = self._train_all(book, names)
             models = {name: Checkpoint.load(file) for name, file in zip(names, files, strict=True) if file}
         else:
             models = {name: self.shipped(name) for name in names}

@@ -73,9 +73,9 @@ def train(trainer: Trainer, name: str, folder: Path, minutes: float = math.inf, 
     stem = f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
     weights, snapshot = folder / f"{stem}.safetensors", folder / f"{stem}.resume"
     torch.set_num_threads(1)
+    if weights.exists() and not fresh:
+        return weights
     with exclusive(folder / f"{stem}.lock"):
-        if weights.exists() and not fresh:
-            return weights
         spent = _resume(trainer, snapshot) if snapshot.exists() and not fresh else 0.0
         cpu_start, saved_at = time.process_time() - spent, time.monotonic()
         deadline = saved_at + 60 * minutes

@@ -32,7 +32,8 @@ class Outcome:
 class Cell:
     """`function(problem, seed, **settings)`, shown in the column `method`.
 
-    A setting is plain JSON, or an object with a `digest`, such as a checkpoint.
+    A setting is plain JSON, or an object with a `digest`, such as a checkpoint. `labels` are further columns of
+    `runs.csv`.
     """
 
     problem: str
@@ -40,6 +41,7 @@ class Cell:
     seed: int
     function: Callable[..., Outcome]
     settings: Mapping[str, Any]
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def key(self) -> str:
@@ -65,12 +67,14 @@ class Runs:
     @cached_property
     def frame(self) -> pd.DataFrame:
         """One row per run and metric, as in `runs.csv`."""
+        labels = list(dict.fromkeys(label for cell in self.cells for label in cell.labels))
         rows = [
-            (cell.problem, cell.method, cell.seed, metric, value, self.outcomes[cell.key].seconds, cell.key)
+            (cell.problem, cell.method, cell.seed, metric, value, self.outcomes[cell.key].seconds, cell.key, *own)
             for cell in self.cells
+            for own in [[cell.labels.get(label, "") for label in labels]]
             for metric, value in self.outcomes[cell.key].metrics.items()
         ]
-        return pd.DataFrame(rows, columns=["problem", "method", "seed", "metric", "value", "seconds", "key"])
+        return pd.DataFrame(rows, columns=["problem", "method", "seed", "metric", "value", "seconds", "key", *labels])
 
     @cached_property
     def problems(self) -> list[str]:
@@ -90,6 +94,10 @@ class Runs:
     def only(self, cells: Sequence[Cell]) -> "Runs":
         """A part of the grid."""
         return Runs(cells, self.outcomes)
+
+    def where(self, **labels: str) -> "Runs":
+        """The cells with these labels."""
+        return self.only([cell for cell in self.cells if labels.items() <= cell.labels.items()])
 
     def by_problem(self, metric: str, average: Literal["mean", "median"] = "mean") -> pd.DataFrame:
         """[problem, method], averaged over seeds; missing where a method was not run."""

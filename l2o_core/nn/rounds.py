@@ -1,0 +1,78 @@
+"""The state that most trainers have: a network, AdamW, and a count of rounds."""
+
+from collections.abc import Callable
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import DTypeLike, NDArray
+from torch import Tensor, nn
+
+
+class _Recipe(Protocol):
+    @property
+    def seed(self) -> int: ...
+
+    @property
+    def rounds(self) -> int: ...
+
+
+Recipe = TypeVar("Recipe", bound=_Recipe)
+Network = TypeVar("Network", bound=nn.Module)
+
+
+def arrays(network: nn.Module, dtype: DTypeLike = np.float32) -> dict[str, NDArray[Any]]:
+    return {name: tensor.cpu().numpy().astype(dtype) for name, tensor in network.state_dict().items()}
+
+
+def restored(network: Network, tensors: dict[str, NDArray[Any]]) -> Network:
+    network.load_state_dict({name: torch.tensor(tensor) for name, tensor in tensors.items()})
+    return network.requires_grad_(False).eval()
+
+
+class Rounds(Generic[Recipe, Network]):
+    """A subclass is a `Trainer` once it has `round` and `export`. Whatever it puts in `record` survives a resumption."""
+
+    def __init__(self, settings: Recipe, build: Callable[[], Network], device: str, decay: float = 0.0) -> None:
+        self.settings, self.device, self.done = settings, device, 0
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(settings.seed)
+            self.network = build().to(device)
+        self._optimizer = torch.optim.AdamW(self.network.parameters(), weight_decay=decay, fused=True)
+        self.record: dict[str, Any] = {}
+
+    @property
+    def progress(self) -> float:
+        return self.done / self.settings.rounds
+
+    def round(self, rng: np.random.Generator) -> None:
+        raise NotImplementedError
+
+    def advance(self) -> None:
+        self.round(np.random.default_rng((self.settings.seed, self.done)))
+        self.done += 1
+
+    def update(self, loss: Tensor, rate: float, limit: float = 0.0) -> None:
+        """One step down the gradient, whose norm is clipped to any `limit`."""
+        self._optimizer.zero_grad()
+        torch.autograd.backward(loss)
+        if limit:
+            nn.utils.clip_grad_norm_(self.network.parameters(), limit)
+        self._optimizer.param_groups[0]["lr"] = rate
+        self._optimizer.step()
+
+    def keep_if_best(self, score: float, network: nn.Module) -> None:
+        """Note a validation score, and keep the weights with the highest in `record["best"]`."""
+        scores = self.record.setdefault("scores", [])
+        if all(score > earlier for earlier in scores):
+            self.record["best"] = {name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}
+        scores.append(score)
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {"network": self.network.state_dict(), "optimizer": self._optimizer.state_dict()}
+        return parts | {"done": self.done, "record": self.record}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        self._optimizer.load_state_dict(state["optimizer"])
+        self.done, self.record = state["done"], state["record"]

@@ -1,0 +1,1 @@
+"""Q-Mamba+, our own controller, and the optimizer that it steers for `minimize`."""

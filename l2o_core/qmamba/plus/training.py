@@ -1,0 +1,123 @@
+"""Training Q-Mamba+, and finding the best fixed setting, by PPO on fresh instances of the training functions."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from l2o_core.jit import Floats
+from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.nn.layers import mlp
+from l2o_core.nn.mamba import Mamba
+from l2o_core.nn.rounds import Rounds, arrays
+from l2o_core.problems.noiseless import TRAINING, draw
+from l2o_core.qmamba.algorithms import ALGORITHMS, BINS, OWN, RELEASED, Algorithm, own_algorithm
+from l2o_core.qmamba.episode import FLOOR, Episode
+from l2o_core.qmamba.gradients import against_twins, clipped_loss, discounted
+from l2o_core.qmamba.plus.policy import PlusPolicy, decision_period, feature_count
+from l2o_core.qmamba.recipes import TRAINING_STREAM, TWINS, PlusRecipe
+
+_DIMENSIONS = (5, 5, 5, 10, 10, 10, 20, 20, 50)
+_BUMPS = 6
+
+
+def _basis(algorithm: Algorithm) -> Tensor:
+    """[action, term, bin]. A continuous action's logits are a smooth curve, so that neighbouring bins learn together."""
+    place = torch.linspace(0, 1, BINS)
+    bumps = torch.exp(-(((place - torch.linspace(0, 1, _BUMPS)[:, None]) * (_BUMPS - 1)) ** 2))
+    smooth = torch.cat([bumps, torch.stack([3 * (place - 0.5), 8 * (place - 0.5) ** 2])])
+    return torch.stack([smooth if count == BINS else torch.eye(len(smooth), BINS) for count in algorithm.counts])
+
+
+class Network(nn.Module):
+    """The policy, and a critic that is also told the true error and the function. `blind` leaves the head's bias."""
+
+    basis: Tensor
+    barred: Tensor
+
+    def __init__(self, algorithm: Algorithm, width: int, blind: bool) -> None:
+        super().__init__()
+        self.register_buffer("basis", _basis(algorithm), persistent=False)
+        self.register_buffer("barred", torch.from_numpy(~algorithm.valid), persistent=False)
+        self.embed, self.mamba = nn.Linear(feature_count(algorithm), width), Mamba(width, expand=1)
+        self.hidden, self.head = nn.Linear(width, 2 * width), nn.Linear(2 * width, self.basis.shape[:2].numel())
+        self.head.weight.requires_grad_(not blind).data.zero_()
+        self.head.bias.data.zero_()
+        self.critic = mlp(feature_count(algorithm) + 2 + len(TRAINING), 128, 64, 1)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """Log chances [episode, decision, action, bin]."""
+        h = self.embed(tokens).tanh()
+        terms = self.head(self.hidden(h + self.mamba(h)).tanh()).unflatten(2, self.basis.shape[:2])
+        return torch.einsum("btak,akj->btaj", terms, self.basis).masked_fill(self.barred, -1e4).log_softmax(dim=3)
+
+    @torch.no_grad()
+    def tensors(self) -> dict[str, Floats]:
+        """The policy's, with the basis folded into the head."""
+        fold, tensors = torch.block_diag(*self.basis).T.cpu().numpy(), arrays(self)
+        tensors |= {name: fold @ tensors[name] for name in ("head.weight", "head.bias")}
+        return {name: tensor for name, tensor in tensors.items() if not name.startswith("critic")}
+
+
+class PlusTrainer(Rounds[PlusRecipe, Network]):
+    """The reward is the fall of the log error. For the fixed setting of the paper's table, it is the paper's."""
+
+    def __init__(self, settings: PlusRecipe, device: str = "cpu") -> None:
+        self._own = settings.setting.algorithm == OWN
+        shape = own_algorithm(1)[0] if self._own else ALGORITHMS[settings.setting.algorithm]
+        super().__init__(settings, lambda: Network(shape, settings.width, settings.blind), device)
+
+    def _play(self, rng: np.random.Generator) -> list[Tensor]:
+        """Tokens, choices, the levels before each decision and at the end, and the functions."""
+        settings, setting, rows = self.settings, self.settings.setting, []
+        algorithm, length = ALGORITHMS.get(setting.algorithm), setting.generations
+        if algorithm is None:
+            algorithm, length = own_algorithm(round(math.exp(rng.uniform(*np.log(settings.budgets)))))
+        checkpoint, period = self._checkpoint(), length if settings.blind else decision_period(settings.hold, length)
+        for task in range(settings.tasks):
+            index = (self.done * settings.tasks + task) % len(TRAINING)
+            function = draw(TRAINING[index], rng.choice(_DIMENSIONS), np.random.RandomState(rng.integers(2**32)))
+            function = function.unrotated() if self._own and rng.random() < 0.3 else function
+            for _ in range(TWINS):
+                seed, policy = (TRAINING_STREAM, settings.seed, self.done, task), PlusPolicy(checkpoint, rng)
+                episode = Episode(algorithm, function, function.dimension, seed, setting.variant, length)
+                if settings.blind:
+                    episode.step(policy(episode))
+                costs = np.array(episode.play(lambda e: e.actions[0]).costs if settings.blind else episode.play(policy).costs)
+                costs = costs[[*range(0, length, period), length]]
+                levels = costs / costs[0] if setting.variant == RELEASED else np.log10(costs.clip(FLOOR)) / 4
+                rows.append((policy.tokens, policy.choices, levels.astype(np.float32), index))
+        return [torch.from_numpy(np.array(column)).to(self.device) for column in zip(*rows, strict=True)]
+
+    def round(self, rng: np.random.Generator) -> None:
+        settings, network, (tokens, choices, levels, functions) = self.settings, self.network, self._play(rng)
+        named = nn.functional.one_hot(functions, len(TRAINING))[:, None].expand(-1, tokens.shape[1], -1)
+        known = torch.cat([tokens, levels[:, :-1, None], (levels - levels[:, :1])[:, :-1, None], 3 * named], dim=2)
+        with torch.no_grad():
+            before = network(tokens).gather(3, choices[..., None])[..., 0]
+            values = nn.functional.pad(network.critic(known)[..., 0], (0, 1))
+            surprises = values.diff(dim=1) - levels.diff(dim=1)
+            advantage = against_twins(discounted(surprises, settings.trace, values[:, -1]))
+            self.record["scale"] = 0.8 * self.record.get("scale", float(advantage.std())) + 0.2 * float(advantage.std())
+            returns = values[:, :-1] + discounted(surprises, 0.97, values[:, -1])
+        left = 1 - self.progress
+        for _ in range(settings.epochs):
+            for rows in torch.from_numpy(rng.permutation(len(tokens))).chunk(2):
+                chances = network(tokens[rows])
+                taken = chances.gather(3, choices[rows, ..., None])[..., 0]
+                loss = clipped_loss(taken, before[rows], advantage[rows] / (self.record["scale"] + 1e-9), settings.clip)
+                loss = loss + settings.entropy * left * (chances.exp() * chances).sum(dim=(2, 3)).mean()
+                loss = loss + (network.critic(known[rows])[..., 0] - returns[rows]).square().mean()
+                self.update(loss, settings.rate * min(1, 2 * left))
+
+    def _checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.network.tensors(), {"family": "plus", "hold": self.settings.hold}, {})
+
+    def export(self) -> Checkpoint:
+        settings, last = self.settings, self._checkpoint()
+        origin = {"episodes": settings.rounds * settings.tasks * TWINS, "updates": settings.rounds * settings.epochs * 2}
+        if settings.blind:
+            bins = np.where(self.network.barred.cpu(), -np.inf, last.tensors["head.bias"].reshape(-1, BINS)).argmax(axis=1)
+            return Checkpoint({}, {"family": "fixed", "bins": bins.tolist()}, origin)
+        return Checkpoint({name: tensor.astype(np.float16) for name, tensor in last.tensors.items()}, last.config, origin)
