@@ -95,10 +95,11 @@ def train(
 ) -> None:
     """Train one model. The same command resumes, and `reproduce --retrain` picks the weights up."""
     from l2o_core.madac.models import CATALOGUE as MADAC
+    from l2o_core.qmamba.models import CATALOGUE as QMAMBA
     from l2o_core.ribbo.models import CATALOGUE as RIBBO
     from l2o_core.routing.models import CATALOGUE as ROUTING
 
-    catalogues = {name: catalogue for catalogue in (MADAC, RIBBO, ROUTING) for name in sorted(catalogue.names)}
+    catalogues = {name: catalogue for catalogue in (MADAC, RIBBO, ROUTING, QMAMBA) for name in sorted(catalogue.names)}
     require_known("model", model, catalogues)
     parameters = Parameters(profile=profile, seed=seed, out=out, fresh=fresh)
     if not minutes > 0:

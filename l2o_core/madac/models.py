@@ -61,6 +61,7 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe | RaceRecipe:
     return replace(
         recipe,
         steps=round(recipe.steps * share),
+        decisions=recipe.decisions and min(recipe.decisions, recipe.horizon),
         steps_per_update=recipe.steps_per_update * recipe.horizon // HORIZON,
         epsilon=tuple((round(step * share), value) for step, value in recipe.epsilon),
         warm_up_episodes=math.ceil(recipe.warm_up_episodes * share),

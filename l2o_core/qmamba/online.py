@@ -12,7 +12,7 @@ from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.nn.layers import Layer, mlp
 from l2o_core.nn.rounds import Rounds, arrays, restored
 from l2o_core.qmamba.algorithms import ALGORITHMS
-from l2o_core.qmamba.episode import Episode
+from l2o_core.qmamba.episode import FLOOR, Episode
 from l2o_core.qmamba.features import members
 from l2o_core.qmamba.gradients import against_twins, clipped_loss, discounted
 from l2o_core.qmamba.lockstep import training_episodes
@@ -42,12 +42,15 @@ class Actor(nn.Module):
         return torch.from_numpy(np.array(seen))[:, None].to(next(self.parameters()).device)
 
     def forward(self, h: Tensor, memory: Any) -> tuple[Tensor, Tensor, Tensor, Any]:
-        """Each action's mean and deviation [episode, step, action], the critic's value, and the LSTM's memory."""
+        """Each action's mean and deviation [episode, step, action], the critic's output, and the LSTM's memory.
+
+        The critic foretells the share of the best cost that is yet to be removed, as rewards soon become tiny.
+        """
         if self.lstm:
             h, memory = self.lstm(h, memory)
         if self.encoder:
             h = self.encoder(h.flatten(0, 1)).mean(dim=1).unflatten(0, h.shape[:2])
-        value = self.critic(h.detach())[..., 0] if self.critic else h.new_zeros(h.shape[:2])
+        value = self.critic(h)[..., 0].sigmoid() if self.critic else h.new_zeros(h.shape[:2])
         return self.mean(h).sigmoid(), 0.01 + 0.69 * self.spread(h).sigmoid(), value, memory
 
 
@@ -82,13 +85,15 @@ class OnlineTrainer(Rounds[OnlineRecipe, Actor]):
         while not episodes[0].done:
             memory, steps = sampler.memory, []
             while len(steps) < settings.segment and not episodes[0].done:
+                left = [[max(episode.best_cost, FLOOR) / episode.first_cost] for episode in episodes]
                 rewards = [[episode.step(bins)] for episode, bins in zip(episodes, sampler(episodes), strict=True)]
-                steps.append((sampler.seen, sampler.drawn, sampler.drawn.new_tensor(rewards)))
-            seen, drawn, earned = (torch.cat(part, dim=1) for part in zip(*steps, strict=True))
+                steps.append((sampler.seen, sampler.drawn, *map(sampler.drawn.new_tensor, (left, rewards))))
+            seen, drawn, scale, earned = (torch.cat(part, dim=1) for part in zip(*steps, strict=True))
             last = earned.new_zeros(len(episodes))
             if self.network.critic and not episodes[0].done:
                 last = self.network(self.network.observe(episodes), None)[2].detach()[:, 0]
-            self._learn(seen, memory, drawn, discounted(earned, settings.discount, last))
+                last *= last.new_tensor([episode.best_cost / episode.first_cost for episode in episodes])
+            self._learn(seen, memory, drawn, discounted(earned, settings.discount, last) / scale)
 
     def _learn(self, seen: Tensor, memory: Any, drawn: Tensor, returns: Tensor) -> None:
         settings = self.settings

@@ -28,7 +28,7 @@ class OnlineRecipe:
     epochs: int = 1
     clip: float = 0.1
     limit: float = 0.0  # of the gradient's norm
-    rounds: int = 15
+    rounds: int = 10
     seed: int = 0
 
 
@@ -58,7 +58,7 @@ class OfflineRecipe:
     rescaling: str = "released"  # or causal, or none
     discount: float = 0.99
     rate: float = 5e-3
-    rounds: int = 10  # each ends with a validation
+    rounds: int = 15  # each ends with a validation
     updates: int = 100  # in a round
     validation_runs: int = 2  # on each training function
     seed: int = 0
@@ -71,13 +71,14 @@ class PlusRecipe:
     setting: Setting
     rounds: int
     blind: bool = False
-    hold: int = 10  # generations for which a decision stands
+    hold: int = 25  # generations for which a decision stands
     tasks: int = 8  # in a round
     width: int = 32
-    rate: float = 2e-3
+    rate: float = 1e-3
     epochs: int = 4
     clip: float = 0.2
-    trace: float = 0.8
+    trace: float = 0.9
     entropy: float = 0.01
+    trust: float = 0.7  # what the logits of the fixed setting, from which it starts, are multiplied by
     budgets: tuple[int, int] = (3_000, 30_000)  # for our own algorithm
     seed: int = 0

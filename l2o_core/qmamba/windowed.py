@@ -78,10 +78,12 @@ class WindowedController:
         self._past = [*self._past[1 - network.window :], (left, state, self._bins.expand(len(episodes), -1))]
         returns, states, earlier = (torch.stack(part, dim=1) for part in zip(*self._past, strict=True))
         if network.rule == "decomposed":
-            bins = earlier.roll(-1, dims=1)  # the last row is written before it is read
-            for i, barred in enumerate(network.barred):
-                bins[:, -1, i] = network.values(states, bins)[:, -1, i].masked_fill(barred, -1).argmax(dim=1)
-            self._bins = bins[:, -1]
+            # Guess that nothing changes. Each pass settles at least one more action, so this is the greedy choice.
+            for _ in network.barred:
+                bins = torch.cat([earlier[:, 1:], self._bins.expand(len(episodes), -1)[:, None]], dim=1)
+                self._bins = network.values(states, bins)[:, -1].masked_fill(network.barred, -1).argmax(dim=2)
+                if self._bins[:, :-1].equal(bins[:, -1, :-1]):
+                    break
         else:
             logits = network.logits(returns, states, earlier)[:, -1]
             self._bins = logits.argmax(dim=2)

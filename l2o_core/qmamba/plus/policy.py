@@ -11,7 +11,7 @@ from l2o_core.qmamba.algorithms import BINS, Algorithm
 from l2o_core.qmamba.breeding import ranked
 from l2o_core.qmamba.population import Population
 
-DECISIONS = 50  # at least, in a run that is long enough
+DECISIONS = 20  # at least, in a run that is long enough
 _OF_RUN, _OF_GROUP = 7, 9  # features
 
 

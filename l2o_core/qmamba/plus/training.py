@@ -44,7 +44,7 @@ class Network(nn.Module):
         self.hidden, self.head = nn.Linear(width, 2 * width), nn.Linear(2 * width, self.basis.shape[:2].numel())
         self.head.weight.requires_grad_(not blind).data.zero_()
         self.head.bias.data.zero_()
-        self.critic = mlp(feature_count(algorithm) + 2 + len(TRAINING), 128, 64, 1)
+        self.critic = mlp(feature_count(algorithm) + 3 + len(TRAINING), 128, 64, 1)
 
     def forward(self, tokens: Tensor) -> Tensor:
         """Log chances [episode, decision, action, bin]."""
@@ -63,10 +63,20 @@ class Network(nn.Module):
 class PlusTrainer(Rounds[PlusRecipe, Network]):
     """The reward is the fall of the log error. For the fixed setting of the paper's table, it is the paper's."""
 
-    def __init__(self, settings: PlusRecipe, device: str = "cpu") -> None:
+    def __init__(self, settings: PlusRecipe, start: Checkpoint | None = None, device: str = "cpu") -> None:
         self._own = settings.setting.algorithm == OWN
         shape = own_algorithm(1)[0] if self._own else ALGORITHMS[settings.setting.algorithm]
         super().__init__(settings, lambda: Network(shape, settings.width, settings.blind), device)
+        if start:
+            self.network.head.bias.data.copy_(settings.trust * torch.tensor(start.tensors["terms"]))
+
+    def _levels(self, episode: Episode) -> list[float]:
+        """How far a run has come: by its best cost, which alone counts in the end, and by two steadier measures."""
+        if self.settings.setting.variant == RELEASED:
+            return [1 - episode.perf] * 3
+        logs = np.log10(np.sort(episode.f).clip(FLOOR))
+        elite = min(logs[: len(logs) // 4].mean(), episode.log_error + 1)
+        return [episode.log_error / 4, elite / 4, logs.mean() / 4]
 
     def _play(self, rng: np.random.Generator) -> list[Tensor]:
         """Tokens, choices, the levels before each decision and at the end, and the functions."""
@@ -82,31 +92,36 @@ class PlusTrainer(Rounds[PlusRecipe, Network]):
             for _ in range(TWINS):
                 seed, policy = (TRAINING_STREAM, settings.seed, self.done, task), PlusPolicy(checkpoint, rng)
                 episode = Episode(algorithm, function, function.dimension, seed, setting.variant, length)
-                if settings.blind:
-                    episode.step(policy(episode))
-                costs = np.array(episode.play(lambda e: e.actions[0]).costs if settings.blind else episode.play(policy).costs)
-                costs = costs[[*range(0, length, period), length]]
-                levels = costs / costs[0] if setting.variant == RELEASED else np.log10(costs.clip(FLOOR)) / 4
-                rows.append((policy.tokens, policy.choices, levels.astype(np.float32), index))
+                levels = []
+                while not episode.done:
+                    levels.append(self._levels(episode))
+                    for _ in range(min(period, length - episode.t)):
+                        episode.step(episode.actions[0] if settings.blind and episode.t else policy(episode))
+                levels.append(self._levels(episode)[:1] * 3)
+                rows.append((policy.tokens, policy.choices, np.float32(levels), index))
         return [torch.from_numpy(np.array(column)).to(self.device) for column in zip(*rows, strict=True)]
 
     def round(self, rng: np.random.Generator) -> None:
         settings, network, (tokens, choices, levels, functions) = self.settings, self.network, self._play(rng)
         named = nn.functional.one_hot(functions, len(TRAINING))[:, None].expand(-1, tokens.shape[1], -1)
-        known = torch.cat([tokens, levels[:, :-1, None], (levels - levels[:, :1])[:, :-1, None], 3 * named], dim=2)
+        known = torch.cat([tokens, levels[:, :-1, :1], 4 * levels[:, :-1].diff(dim=2), 3 * named], dim=2)
+        levels = levels[..., 1]
         with torch.no_grad():
             before = network(tokens).gather(3, choices[..., None])[..., 0]
             values = nn.functional.pad(network.critic(known)[..., 0], (0, 1))
             surprises = values.diff(dim=1) - levels.diff(dim=1)
-            advantage = against_twins(discounted(surprises, settings.trace, values[:, -1]))
-            self.record["scale"] = 0.8 * self.record.get("scale", float(advantage.std())) + 0.2 * float(advantage.std())
-            returns = values[:, :-1] + discounted(surprises, 0.97, values[:, -1])
+            gains = discounted(surprises, settings.trace, values[:, -1])
+            returns, advantage = values[:, :-1] + gains, against_twins(gains)
+            # A task whose runs differ by luck, as among Gallagher's peaks, must not drown the others.
+            spread = advantage.unflatten(0, (-1, TWINS)).std(dim=(1, 2)).repeat_interleave(TWINS)[:, None]
+            advantage /= spread + spread.mean() / 2 + 1e-9
+            advantage /= advantage.std() + 1e-9
         left = 1 - self.progress
         for _ in range(settings.epochs):
             for rows in torch.from_numpy(rng.permutation(len(tokens))).chunk(2):
                 chances = network(tokens[rows])
                 taken = chances.gather(3, choices[rows, ..., None])[..., 0]
-                loss = clipped_loss(taken, before[rows], advantage[rows] / (self.record["scale"] + 1e-9), settings.clip)
+                loss = clipped_loss(taken, before[rows], advantage[rows], settings.clip)
                 loss = loss + settings.entropy * left * (chances.exp() * chances).sum(dim=(2, 3)).mean()
                 loss = loss + (network.critic(known[rows])[..., 0] - returns[rows]).square().mean()
                 self.update(loss, settings.rate * min(1, 2 * left))
@@ -119,5 +134,5 @@ class PlusTrainer(Rounds[PlusRecipe, Network]):
         origin = {"episodes": settings.rounds * settings.tasks * TWINS, "updates": settings.rounds * settings.epochs * 2}
         if settings.blind:
             bins = np.where(self.network.barred.cpu(), -np.inf, last.tensors["head.bias"].reshape(-1, BINS)).argmax(axis=1)
-            return Checkpoint({}, {"family": "fixed", "bins": bins.tolist()}, origin)
+            return Checkpoint({"terms": arrays(self.network)["head.bias"]}, {"family": "fixed", "bins": bins.tolist()}, origin)
         return Checkpoint({name: tensor.astype(np.float16) for name, tensor in last.tensors.items()}, last.config, origin)
