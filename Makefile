@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+ORACLE := .venv/.oracle
 
 .PHONY: reproduce test test-library test-notebooks lint results notebooks lab lock
 
@@ -8,12 +9,12 @@ INSTALLED := .venv/.installed
 reproduce: $(INSTALLED)
 	$(BIN)/l2o reproduce $(ARGS)
 
-test: lint
+test: lint $(ORACLE)
 	$(MAKE) --jobs 2 test-library test-notebooks
 	$(BIN)/pytest --nbval --nbval-current-env notebooks/*.ipynb
 
 # These two run side by side, each on one thread and with its own kernel cache.
-test-library: $(INSTALLED)
+test-library: $(ORACLE)
 	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR="$(CURDIR)/.numba_cache" $(BIN)/pytest -q -m "not notebooks"
 
 test-notebooks: $(INSTALLED)
@@ -45,4 +46,9 @@ $(INSTALLED): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.lock -e .
+	touch $@
+
+# mamba-ssm's Python files alone, for its reference implementation. Nothing is compiled, and it needs no GPU.
+$(ORACLE): $(INSTALLED)
+	MAMBA_SKIP_CUDA_BUILD=TRUE MAMBA_FORCE_BUILD=TRUE $(BIN)/pip install --quiet --no-deps --no-build-isolation mamba-ssm==2.3.2.post1
 	touch $@

@@ -14,6 +14,6 @@ def __getattr__(name: str) -> Any:
     """The public names are imported when first used, so that the command starts quickly."""
     if name in __all__:
         return getattr(import_module("l2o_core.optimizer"), name)
-    if name in ("madac", "routing"):
+    if name in ("madac", "routing", "selection"):
         return import_module(f"l2o_core.{name}")
     raise AttributeError(f"module 'l2o_core' has no attribute {name!r}")

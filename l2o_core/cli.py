@@ -98,8 +98,11 @@ def train(
     from l2o_core.qmamba.models import CATALOGUE as QMAMBA
     from l2o_core.ribbo.models import CATALOGUE as RIBBO
     from l2o_core.routing.models import CATALOGUE as ROUTING
+    from l2o_core.selection.models import CATALOGUE as SELECTION
 
-    catalogues = {name: catalogue for catalogue in (MADAC, RIBBO, ROUTING, QMAMBA) for name in sorted(catalogue.names)}
+    catalogues = {
+        name: catalogue for catalogue in (MADAC, RIBBO, ROUTING, SELECTION, QMAMBA) for name in sorted(catalogue.names)
+    }
     require_known("model", model, catalogues)
     parameters = Parameters(profile=profile, seed=seed, out=out, fresh=fresh)
     if not minutes > 0:
@@ -125,8 +128,10 @@ def solve(
         raise UserError(f"--plot writes a PNG. Give a name that ends in .png, not {plot}.")
     require_writable([path for path in (out, plot) if path], keep=[path for path in (file, weights) if path])
     solution = solve_instance(file, solver, seed=seed, polish=polish, weights=weights)
+    if solution.solver != solver:
+        print(f"Chose {solution.solver}.", file=sys.stderr)
     if solution.unpolished:
-        print(f"Constructed by {solver}: {solution.unpolished.cost:.15g}")
+        print(f"Constructed by {solution.solver}: {solution.unpolished.cost:.15g}")
         print(f"Polished by PyVRP: {solution.cost:.15g}")
     if out:
         solution.write(out)

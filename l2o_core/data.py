@@ -1,5 +1,6 @@
 """Benchmark files: downloaded once, or read from the folder that `L2O_DATA` names, and always checked."""
 
+import hashlib
 import os
 import warnings
 from collections.abc import Iterable
@@ -23,6 +24,7 @@ ORIGINS = {
     "cvrplib/XXL": f"{_PYVRP}/CVRP/XXL",
     "tsplib": "https://raw.githubusercontent.com/mastqe/tsplib/775541365dc3f7f3cd6faa8d0e206036d2c45e0e",
     "hpo": "https://raw.githubusercontent.com/icdishb/hyperparameter-transfer-learning-evaluations/33fec5e9a8f01ba85e3de0f61090798b5232044d",
+    "selection": "https://raw.githubusercontent.com/lamda-bbo/neural-solver-selection/51a580bf653bddb1e7e0b443d1b2fce6d927c318",
 }
 
 
@@ -32,7 +34,7 @@ class Unavailable(UserError):
 
 @cache
 def checksums() -> dict[str, str]:
-    """The SHA-256 of each file, by its path in the data folder."""
+    """By its path in the data folder, each file's SHA-256 or, if we have never had the file, its git blob id."""
     return dict(line.split() for line in (PACKAGE / "data_registry.txt").read_text("utf-8").splitlines())
 
 
@@ -40,36 +42,36 @@ def folder() -> Path:
     return Path(os.environ.get("L2O_DATA") or pooch.os_cache("l2o-workbook")).expanduser()
 
 
+def _matches(path: Path, checksum: str) -> bool:
+    if checksum.startswith("git:"):
+        return checksum[4:] == hashlib.sha1(b"blob %d\0" % path.stat().st_size + path.read_bytes()).hexdigest()
+    return sha256(path) == checksum
+
+
 def fetch(name: str, download: bool = True) -> Path:
     """The checked file. Nothing is ever written into `L2O_DATA`."""
-    path, own, (group, _, file) = folder() / name, bool(os.environ.get("L2O_DATA")), name.rpartition("/")
+    path, own = folder() / name, bool(os.environ.get("L2O_DATA"))
+    (url,) = (ORIGINS[group] + name.removeprefix(group) for group in ORIGINS if name.startswith(f"{group}/"))
     if path.is_file():
-        if sha256(path) != checksums()[name]:
-            remedy = f"Fetch it again from {ORIGINS[group]}/{file}" if own else "Delete it and run `l2o data`"
+        if not _matches(path, checksums()[name]):
+            remedy = f"Fetch it again from {url}" if own else "Delete it and run `l2o data`"
             raise UserError(f"{path} does not match its checksum: it is damaged or was altered. {remedy}.")
         return path
     if own:
-        raise UserError(f"L2O_DATA has no {path}. Put it there, or unset L2O_DATA to have the benchmarks downloaded.")
+        raise UserError(f"L2O_DATA has no {path}. Fetch it from {url}, or unset L2O_DATA to have it downloaded.")
     if not download:
         raise Unavailable(f"{name} has not been downloaded. Run `l2o data`.")
     pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(
-            f"{ORIGINS[group]}/{file}",
-            checksums()[name],
-            file,
-            path.parent,
-            downloader=pooch.HTTPDownloader(timeout=10),
-        )
+        pooch.retrieve(url, None, path.name, path.parent, downloader=pooch.HTTPDownloader(timeout=10))
     except requests.RequestException as error:
         remedy = "Check the connection and run `l2o data`, or name a copy in L2O_DATA"
-        raise Unavailable(f"Cannot download {ORIGINS[group]}/{file} ({type(error).__name__}). {remedy}.") from error
-    except ValueError as error:
-        raise Unavailable(
-            f"The download of {name} did not match its checksum, and was deleted. Run `l2o data`."
-        ) from error
+        raise Unavailable(f"Cannot download {url} ({type(error).__name__}). {remedy}.") from error
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Mend that and run `l2o data`.") from error
+    if not _matches(path, checksums()[name]):
+        path.unlink()
+        raise Unavailable(f"The download of {name} did not match its checksum, and was deleted. Run `l2o data`.")
     return path
 
 
@@ -83,6 +85,8 @@ def is_available(names: Iterable[str], download: bool) -> bool:
 
 
 def fetch_all() -> tuple[int, Path]:
-    for name in tqdm(checksums(), desc="data", ncols=80, delay=1):
+    """All but solver selection's three large files, which are fetched if they are ever needed."""
+    names = [name for name, checksum in checksums().items() if not checksum.startswith("git:")]
+    for name in tqdm(names, desc="data", ncols=80, delay=1):
         fetch(name)
-    return len(checksums()), folder()
+    return len(names), folder()

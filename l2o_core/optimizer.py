@@ -1,8 +1,9 @@
 """Minimising anyone's function with a shipped optimizer, in one call or by ask and tell."""
 
 import math
+import pkgutil
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,12 +11,27 @@ from scipy.optimize import Bounds, OptimizeResult
 
 from l2o_core.errors import UserError, require_known
 
-METHODS = ("ribbo",)
-MAX_DIMENSION, MAX_BUDGET = 200, 100_000
 Point = NDArray[np.float64]
 
 
-def _box(bounds: ArrayLike | Bounds) -> tuple[Point, Point]:
+class Method(NamedTuple):
+    """`search(job, weights)` asks for points [count, dimension] in [-1, 1], and is told all their values at once."""
+
+    search: str
+    weights: str
+    budget: int  # by default
+    max_budget: int
+    max_dimension: int
+
+
+METHODS = {
+    "ribbo": Method("l2o_core.ribbo.plus.policy:ribbo_plus", "ribbo-plus", 150, 100_000, 200),
+    "qmamba": Method("l2o_core.qmamba.plus.search:Search", "qmamba-plus-de", 10_000, 10_000_000, 5_000),
+}
+MAX_HISTORY = 200_000_000  # coordinates of all the points that a result keeps
+
+
+def _box(bounds: ArrayLike | Bounds, limit: int) -> tuple[Point, Point]:
     try:
         box = np.array(np.column_stack([bounds.lb, bounds.ub]) if isinstance(bounds, Bounds) else bounds, dtype=float)
     except (TypeError, ValueError) as error:
@@ -31,12 +47,14 @@ def _box(bounds: ArrayLike | Bounds) -> tuple[Point, Point]:
             raise UserError(
                 f"Coordinate {i} has the bounds ({low}, {high}), which are reversed. Give the low one first."
             )
-    if (free := np.count_nonzero(box[:, 0] < box[:, 1])) > MAX_DIMENSION:
-        raise UserError(f"{free:,} free coordinates are too many; the limit is {MAX_DIMENSION}. Fix some of them.")
+    if (free := np.count_nonzero(box[:, 0] < box[:, 1])) > limit:
+        raise UserError(f"{free:,} free coordinates are too many; the limit is {limit:,}. Fix some of them.")
     return box[:, 0], box[:, 1]
 
 
 def _number(value: Any) -> float:
+    if isinstance(value, float):
+        return value
     try:
         number = np.asarray(value).item()
         if not isinstance(number, str | bytes):
@@ -46,64 +64,105 @@ def _number(value: Any) -> float:
     raise UserError(f"The objective's value must be one real number, not {value!r:.80}. Give NaN for a failure.")
 
 
+def _numbers(values: Any, count: int) -> Point:
+    array = np.asarray(values, None if isinstance(values, np.ndarray) else object)
+    if array.size != count or max(array.shape, default=1) != count:
+        raise UserError(
+            f"Give one value for each of the {count} points, not an array of shape {array.shape}. "
+            "As in SciPy, a vectorized objective gets the points as columns."
+        )
+    return array.ravel().astype(float) if array.dtype.kind in "fiub" else np.array([*map(_number, array.ravel())])
+
+
 class Optimizer:
     """Ask for a point, evaluate it, and tell its value, until `done`. A NaN or infinite value is a failed evaluation.
 
     A coordinate whose bounds are equal is held there. Raises `UserError` for bad arguments, and changes nothing then.
     """
 
-    def __init__(self, bounds: ArrayLike | Bounds, budget: int = 150, method: str = "ribbo", seed: int = 0) -> None:
+    def __init__(
+        self, bounds: ArrayLike | Bounds, budget: int | None = None, method: str = "ribbo", seed: int = 0
+    ) -> None:
         require_known("method", method, METHODS)
-        self._low, self._high = _box(bounds)
-        if not isinstance(budget, int | np.integer) or not 1 <= budget <= MAX_BUDGET:
-            raise UserError(f"The budget must be a whole number from 1 to {MAX_BUDGET:,}, not {budget!r}.")
+        chosen = METHODS[method]
+        self._low, self._high = _box(bounds, chosen.max_dimension)
+        budget, most = (
+            chosen.budget if budget is None else budget,
+            min(chosen.max_budget, MAX_HISTORY // len(self._low)),
+        )
+        if not isinstance(budget, int | np.integer) or not 1 <= budget <= most:
+            raise UserError(f"The budget must be a whole number from 1 to {most:,}, not {budget!r}.")
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise UserError(f"The seed must be a whole number from 0, not {seed!r}.")
         from l2o_core.nn.checkpoints import Checkpoint
         from l2o_core.paths import WEIGHTS
-        from l2o_core.ribbo.lockstep import Job
-        from l2o_core.ribbo.plus.policy import ribbo_plus
+        from l2o_core.problems.task import Job
 
         self._free = self._low < self._high
         self.budget = int(budget) if self._free.any() else 1  # a box that is one point needs one evaluation
         job = Job(1, max(1, int(self._free.sum())), self.budget, np.random.default_rng(seed))
-        self._search = ribbo_plus(job, Checkpoint.load(WEIGHTS / "ribbo-plus.safetensors"))
-        self._pending: Point | None = None
-        self._points: list[Point] = []
-        self._values: list[float] = []
+        self._search = pkgutil.resolve_name(chosen.search)(
+            job, Checkpoint.load(WEIGHTS / f"{chosen.weights}.safetensors")
+        )
+        self._points, self._values = np.empty((self.budget, len(self._free))), np.empty(self.budget)
+        self._first = self._told = self._asked = 0  # the search's last batch is the rows from first to asked
+        self._open = 0  # the rows from told to here have been handed out
 
     @property
     def done(self) -> bool:
-        return len(self._values) >= self.budget
+        return self._told >= self.budget
 
-    def ask(self) -> Point:
-        """The next point. Until its value is told, asking again gives the same one."""
+    def _untold(self, most: int | None = None) -> Point:
         if self.done:
             raise UserError(
                 f"The budget of {self.budget} evaluations is spent. Read `result`, or start with a larger one."
             )
-        if self._pending is None:
-            unit = np.zeros(len(self._free))
-            unit[self._free] = self._search.ask()[0]
-            self._pending = ((1 - unit) / 2 * self._low + (1 + unit) / 2 * self._high).clip(self._low, self._high)
-        return self._pending.copy()
+        if self._told == self._asked:
+            if self._told:
+                self._search.tell(self._values[self._first : self._told].copy())
+            batch = self._search.ask()[: self.budget - self._told]
+            unit = np.zeros((len(batch), len(self._free)))
+            unit[:, self._free] = batch
+            points = ((1 - unit) / 2 * self._low + (1 + unit) / 2 * self._high).clip(self._low, self._high)
+            self._points[self._told : self._told + len(points)] = points
+            self._first, self._asked = self._told, self._told + len(points)
+        rows = self._points[self._told : self._asked][:most]
+        self._open = max(self._open, self._told + len(rows))
+        return rows.copy()
+
+    def _require_asked(self, points: ArrayLike, rows: Any) -> None:
+        if self._open == self._told:
+            raise UserError("No point is waiting for its value. Call `ask` before each `tell`.")
+        if not np.array_equal(points, self._points[self._told : self._open][rows]):
+            raise UserError("`tell` takes the point that `ask` gave, unchanged. Round or convert a copy of it.")
+
+    def _record(self, value: Any) -> None:
+        self._values[self._told] = _number(value)
+        self._told += 1
+
+    def ask(self) -> Point:
+        """The next point. Until its value is told, asking again gives the same one."""
+        return np.asarray(self._untold(1)[0])
 
     def tell(self, x: ArrayLike, value: float) -> None:
         """The value at the point `x` that was last asked for."""
-        if self._pending is None:
-            raise UserError("No point is waiting for its value. Call `ask` before each `tell`.")
-        if not np.array_equal(x, self._pending):
-            raise UserError("`tell` takes the point that `ask` gave, unchanged. Round or convert a copy of it.")
-        number = _number(value)
-        self._values.append(number)
-        self._points.append(self._pending)
-        self._pending = None
-        self._search.tell(np.array([number]))
+        self._require_asked(x, 0)
+        self._record(value)
+
+    def ask_batch(self) -> Point:
+        """As rows, all the points that can be evaluated side by side: a generation of `qmamba`, or one of `ribbo`."""
+        return self._untold()
+
+    def tell_batch(self, xs: ArrayLike, values: ArrayLike) -> None:
+        """The values of the points `xs` that were last asked for, in their order."""
+        self._require_asked(xs, slice(None))
+        self._values[self._told : self._open] = _numbers(values, self._open - self._told)
+        self._told = self._open
 
     @property
     def result(self) -> OptimizeResult:
         """The best evaluation so far as `x` and `fun`, which are NaN if there is none, and all as `xs` and `funs`."""
-        xs, values = np.reshape(self._points, (-1, len(self._free))), np.array(self._values[: len(self._points)])
+        xs, values = self._points[: self._told].copy(), self._values[: self._told].copy()
         finite = np.isfinite(values)
         x, fun, message = np.full(len(self._free), np.nan), math.nan, "No evaluation has given a finite value."
         if finite.any():
@@ -114,10 +173,17 @@ class Optimizer:
 
 
 def minimize(
-    fun: Callable[[Point], float], bounds: ArrayLike | Bounds, budget: int = 150, method: str = "ribbo", seed: int = 0
+    fun: Callable[[Point], Any],
+    bounds: ArrayLike | Bounds,
+    budget: int | None = None,
+    method: str = "ribbo",
+    seed: int = 0,
+    *,
+    vectorized: bool = False,
 ) -> OptimizeResult:
-    """Minimise `fun` within `bounds`, calling it at most `budget` times. See `Optimizer` for the result.
+    """Minimise `fun` within `bounds`, at no more than `budget` points. See `Optimizer` for the result.
 
+    A `vectorized` function takes [coordinate, point], as in SciPy's `differential_evolution`, and returns [point].
     If `fun` raises, or the run is interrupted, that exception goes on with the result so far as its `l2o_result`.
     """
     if not callable(fun):
@@ -125,8 +191,12 @@ def minimize(
     optimizer = Optimizer(bounds, budget, method, seed)
     try:
         while not optimizer.done:
-            x = optimizer.ask()
-            optimizer.tell(x, fun(x.copy()))
+            xs = optimizer.ask_batch()
+            if vectorized:
+                optimizer.tell_batch(xs, fun(xs.T.copy()))
+            else:
+                for x in xs:
+                    optimizer._record(fun(x))
     except BaseException as error:
         vars(error)["l2o_result"] = result = optimizer.result
         error.add_note(

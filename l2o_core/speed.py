@@ -4,11 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from l2o_core.madac import speed as madac
+from l2o_core.qmamba import speed as qmamba
 from l2o_core.ribbo import speed as ribbo
 from l2o_core.routing import speed as routing
+from l2o_core.selection import speed as selection
 from l2o_core.workbook.parameters import Parameters, select
 
-_PROBLEMS = (*madac.PROBLEMS, *routing.PROBLEMS, *ribbo.PROBLEMS)
+_PROBLEMS = (*madac.PROBLEMS, *routing.PROBLEMS, *ribbo.PROBLEMS, *selection.PROBLEMS, *qmamba.PROBLEMS)
 _REPEATS = {"smoke": 1, "quick": 1, "full": 3, "paper": 3}
 
 

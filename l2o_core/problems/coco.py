@@ -6,8 +6,14 @@ import numpy as np
 from l2o_core.jit import Floats
 from l2o_core.problems.task import Task
 
-HELD_OUT = (7, 9, 12, 16, 17, 18, 21, 23)  # nothing is trained or tuned on these
+HELD_OUT = (7, 9, 12, 16, 17, 18, 21, 23)  # RIBBO+ is neither trained nor tuned on these
 SEEN = tuple(number for number in range(1, 25) if number not in HELD_OUT)
+
+
+def coco_shape(problem: str) -> tuple[int, int]:
+    """`f7_10` is function 7 in 10 dimensions."""
+    number, dimension = problem.removeprefix("f").split("_")
+    return int(number), int(dimension)
 
 
 def coco(number: int, instance: int, dimension: int) -> tuple[Task, Floats]:

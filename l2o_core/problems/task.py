@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from l2o_core.jit import Floats
 
 
@@ -11,3 +13,15 @@ class Task(NamedTuple):
 
     function: Callable[[Floats], Floats]
     dimension: int
+
+
+class Job(NamedTuple):
+    """What an optimizer is made from."""
+
+    runs: int
+    dimension: int
+    budget: int
+    rng: np.random.Generator
+
+    def uniform(self) -> Floats:
+        return self.rng.uniform(-1, 1, (self.runs, self.dimension))

@@ -51,7 +51,15 @@ def _other(stream: Stream, n: int, a: int, b: int, c: int) -> int:
 
 @called_kernel
 def _differential(
-    group: Ints, bins: Ints, x: Floats, f: Floats, archive: Floats, best: Floats, child: Floats, jitter: Floats, s: Stream
+    group: Ints,
+    bins: Ints,
+    x: Floats,
+    f: Floats,
+    archive: Floats,
+    best: Floats,
+    child: Floats,
+    jitter: Floats,
+    s: Stream,
 ) -> None:
     """Mutation, as v = base + F1 (p - q) + F2 (r - t), then crossover. Only `TO_ELITE` varies F and Cr by child."""
     n, d, kind = len(x), x.shape[1], group[0]
@@ -142,7 +150,15 @@ def repaired(rule: int, value: float, parent: float, stream: Stream) -> float:
 
 @kernel
 def breed(
-    groups: Ints, sizes: Ints, bins: Ints, x: Floats, f: Floats, archive: Floats, best: Floats, jitter: Floats, s: Stream
+    groups: Ints,
+    sizes: Ints,
+    bins: Ints,
+    x: Floats,
+    f: Floats,
+    archive: Floats,
+    best: Floats,
+    jitter: Floats,
+    s: Stream,
 ) -> Floats:
     """One child for each member. The groups lie one after another in `x`, and so do their actions in `bins`."""
     children = np.empty(x.shape)

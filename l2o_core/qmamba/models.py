@@ -41,7 +41,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 }
 LENGTHS = {"smoke": 6, "quick": GENERATIONS, "full": GENERATIONS, "paper": GENERATIONS}
 _SHARES = {"smoke": 0.001, "quick": 0.1, "full": 1, "paper": 1}  # of the shipped weights' rounds
-_PLUS_ROUNDS = {"Alg0": 400, "Alg1": 250, "Alg2": 200, OWN: 700}
+_PLUS_ROUNDS = {"Alg0": 400, "Alg1": 250, "Alg2": 200, OWN: 900}
 Recipe = OnlineRecipe | DataRecipe | OfflineRecipe | PlusRecipe
 
 
@@ -55,7 +55,12 @@ _MODELS = {
     model_name(*entry): entry
     for entry in [
         *((method, algorithm, RELEASED) for method in (*ONLINE, *OFFLINE) for algorithm in ALGORITHMS),
-        *((kind, name, variant) for kind in ("Q-Mamba", "fixed", "data") for name in ALGORITHMS for variant in VARIANTS),
+        *(
+            (kind, name, variant)
+            for kind in ("Q-Mamba", "fixed", "data")
+            for name in ALGORITHMS
+            for variant in VARIANTS
+        ),
         *(("Q-Mamba+", algorithm, CORRECTED) for algorithm in (*ALGORITHMS, OWN)),
         *((f"Q-Mamba {change}", "Alg0", CORRECTED) for change in ABLATIONS),
         ("fixed", OWN, CORRECTED),
@@ -84,8 +89,10 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe:
     if method in ONLINE:
         return OnlineRecipe(setting, **ONLINE[method], rounds=rounds(OnlineRecipe.rounds) * (1 + 15 * paper), seed=seed)
     if method in ("fixed", "Q-Mamba+"):
-        plus = PlusRecipe(setting, rounds(_PLUS_ROUNDS[algorithm]), hold=10 if algorithm == OWN else 25, seed=seed)
-        plus = replace(plus, rounds=rounds(60), blind=True, rate=0.03) if method == "fixed" else plus
+        own, plus = algorithm == OWN, PlusRecipe(setting, rounds(_PLUS_ROUNDS[algorithm]), seed=seed)
+        plus = replace(plus, hold=10, floor=1e-14) if own else plus
+        if method == "fixed":
+            plus = replace(plus, rounds=rounds(200 if own else 60), blind=True, rate=0.005 if own else 0.03)
         return replace(plus, tasks=2, budgets=(50, 100)) if smoke else plus
     pairs = 105 if paper else rounds(8)  # rounds of collecting that give one data set
     if method == "data":

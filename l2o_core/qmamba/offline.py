@@ -64,7 +64,9 @@ class OfflineTrainer(Rounds[OfflineRecipe, nn.ModuleList]):
         window = min(settings.window or length, length)
         for _ in range(settings.updates):
             rows = torch.from_numpy(rng.integers(len(states), size=(settings.batch, 1)))
-            times = torch.from_numpy(rng.integers(length - window + 1, size=(settings.batch, 1)) + np.arange(window + 2))
+            times = torch.from_numpy(
+                rng.integers(length - window + 1, size=(settings.batch, 1)) + np.arange(window + 2)
+            )
             batch = states[rows, times], bins[rows, times].long(), rewards[rows, times], returns[rows, times]
             self.update(self._loss(*batch, (times <= length).to(self.device)), settings.rate)
             for slow, fast in zip(self._target.parameters(), self._learner.parameters(), strict=True):

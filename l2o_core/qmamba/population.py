@@ -83,7 +83,9 @@ class Population:
         children = breed(self._groups, sizes, bins, x, f, archived, self.best, self.jitter, stream)
         costs = yield children
         self.successes, sources = costs < f, bins[len(bins) - self._migrants :]
-        due = survive(self._groups, sizes, sources, x, f, children, costs, self._archive, self._marks, self._watch, stream)
+        due = survive(
+            self._groups, sizes, sources, x, f, children, costs, self._archive, self._marks, self._watch, stream
+        )
         self.t, self.stagnation, self.evaluations = self.t + 1, self.stagnation + 1, self.evaluations + len(x)
         self._note_best()
         for g in range(due.bit_length()):

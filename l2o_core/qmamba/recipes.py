@@ -80,5 +80,6 @@ class PlusRecipe:
     trace: float = 0.9
     entropy: float = 0.01
     trust: float = 0.7  # what the logits of the fixed setting, from which it starts, are multiplied by
+    floor: float = 1e-8  # of the error; a lower one also rewards solving easy problems early
     budgets: tuple[int, int] = (3_000, 30_000)  # for our own algorithm
     seed: int = 0

@@ -88,7 +88,9 @@ class WindowedController:
             logits = network.logits(returns, states, earlier)[:, -1]
             self._bins = logits.argmax(dim=2)
             if network.rule == "value" and network.critic:
-                noise = state.new_tensor(np.array([e.rng.gumbel(size=(*logits.shape[1:], CANDIDATES)) for e in episodes]))
+                noise = state.new_tensor(
+                    np.array([e.rng.gumbel(size=(*logits.shape[1:], CANDIDATES)) for e in episodes])
+                )
                 drawn = (logits[..., None] + noise).argmax(dim=2)
                 best = network.critic(state).gather(2, drawn).sum(dim=1).argmax(dim=1)
                 self._bins = drawn[torch.arange(len(best)), :, best]

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from l2o_core.jit import Floats, Ints, kernel
+from l2o_core.problems.task import Job
 from l2o_core.ribbo.gp import GpEi
-from l2o_core.ribbo.lockstep import Job, Optimizer
+from l2o_core.ribbo.lockstep import Optimizer
 
 
 class RandomSearch:

@@ -5,8 +5,8 @@ import torch
 
 from l2o_core.jit import Floats
 from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.problems.task import Job
 from l2o_core.ribbo.behaviours import BEHAVIOURS
-from l2o_core.ribbo.lockstep import Job
 from l2o_core.ribbo.network import LOG_SPREADS, Network
 from l2o_core.ribbo.offline import Extremes
 

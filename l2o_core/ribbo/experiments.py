@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
-from l2o_core.data import STAND_IN, checksums, is_available
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.problems import coco
 from l2o_core.problems.bbob import FUNCTIONS
@@ -15,7 +14,7 @@ from l2o_core.problems.rover import Obstacles, read_obstacles
 from l2o_core.ribbo.behaviours import BEHAVIOURS
 from l2o_core.ribbo.columns import BASELINES, CENTRE, COLUMNS, CROSS, NAIVE, PYCMA, REQUESTS, TEACHER
 from l2o_core.ribbo.models import BUDGETS, HELD_OUT
-from l2o_core.ribbo.runs import coco_run, coco_shape, suite_run
+from l2o_core.ribbo.runs import coco_run, suite_run
 from l2o_core.ribbo.suites import HPO, PUBLISHED, SHIFTED, Suite
 from l2o_core.workbook.book import Book
 from l2o_core.workbook.cells import Cell, Runs
@@ -53,14 +52,7 @@ class RibboParameters(GridParameters):
         return cells
 
     def run(self, book: Book, models: Mapping[str, Checkpoint]) -> Runs:
-        """On the real HPO tables if their runs are stored or their files can be had. Smoke never downloads."""
-        cells = self.grid(models)
-        needed = [file for cell in cells if not book.has([cell]) for file in cell.settings["suite"].files]
-        if not is_available(needed, download=self.profile != "smoke"):
-            print("The HPO tables are not here, so made-up ones stand in. `l2o data` downloads them, or says why not.")
-            cells = self.grid(models, STAND_IN)
-        book.record("data", {file: checksums()[file] for cell in cells for file in cell.settings["suite"].files})
-        return book.run(cells)
+        return book.run_on_data(partial(self.grid, models), lambda cell: cell.settings["suite"].files)
 
 
 @dataclass(frozen=True)
@@ -117,7 +109,7 @@ class PlusParameters(RibboParameters):
         """Fifteen evaluations for each dimension, up to 1,000. Outside ten dimensions, a quarter of the instances."""
         cells, seeds = [], self.seeds(_INSTANCES[self.profile])
         for problem, method in self.pairs():
-            budget = min(max(BUDGETS[self.profile] * coco_shape(problem)[1] // 10, 12), 1000)
+            budget = min(max(BUDGETS[self.profile] * coco.coco_shape(problem)[1] // 10, 12), 1000)
             settings = {**self._settings(problem, method, models), "budget": budget}
             cells += [
                 Cell(problem, method, seed, coco_run, settings) for seed in seeds[:: 1 if problem in MAIN_COCO else 4]

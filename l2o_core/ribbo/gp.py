@@ -7,7 +7,7 @@ import numpy as np
 
 from l2o_core.jit import Floats, called_kernel, inner_kernel, kernel
 from l2o_core.linalg import factor
-from l2o_core.ribbo.lockstep import Job
+from l2o_core.problems.task import Job
 
 _FIRST, _SAMPLES, _RESTARTS = 10, 128, 3
 _LEAST_NOISE = 1e-4  # of the values' variance

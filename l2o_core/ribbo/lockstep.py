@@ -1,24 +1,12 @@
 """The one ask/tell interface. An optimizer holds many independent runs, which take each step together."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from l2o_core.jit import Floats
 from l2o_core.problems.task import Task
-
-
-class Job(NamedTuple):
-    """What an optimizer is made from."""
-
-    runs: int
-    dimension: int
-    budget: int
-    rng: np.random.Generator
-
-    def uniform(self) -> Floats:
-        return self.rng.uniform(-1, 1, (self.runs, self.dimension))
 
 
 class Optimizer(Protocol):

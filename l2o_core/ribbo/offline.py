@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from l2o_core.jit import Floats
+from l2o_core.problems.task import Job
 from l2o_core.ribbo.behaviours import BEHAVIOURS
-from l2o_core.ribbo.lockstep import Job, drive
+from l2o_core.ribbo.lockstep import drive
 from l2o_core.ribbo.suites import Suite
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from l2o_core.problems.coco import coco
+from l2o_core.problems.coco import coco, coco_shape
+from l2o_core.problems.task import Job
 from l2o_core.ribbo import rivals
 from l2o_core.ribbo.behaviours import BEHAVIOURS, Centre, well_started_cma
 from l2o_core.ribbo.context import InContext
-from l2o_core.ribbo.lockstep import Job, Optimizer, drive
+from l2o_core.ribbo.lockstep import Optimizer, drive
 from l2o_core.ribbo.offline import Extremes, offline
 from l2o_core.ribbo.plus.policy import ribbo_plus, teacher
 from l2o_core.ribbo.suites import Suite
@@ -54,12 +55,6 @@ def suite_run(
         curves |= {"regret": (1 - scores).mean(axis=1).cumsum(), "request": np.mean(made.requests, axis=1)}
     metrics = {"score": curves["score"][-1], "regret": (1 - scores).mean(axis=1).sum()}
     return Outcome(metrics, {name: significant(curve[kept], 5) for name, curve in curves.items()})
-
-
-def coco_shape(problem: str) -> tuple[int, int]:
-    """`f7_10` is function 7 in 10 dimensions."""
-    number, dimension = problem.removeprefix("f").split("_")
-    return int(number), int(dimension)
 
 
 def coco_run(problem: str, seed: int, optimizer: str, budget: int, **settings: Any) -> Outcome:

@@ -9,8 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from l2o_core.optimizer import minimize
 from l2o_core.problems.bbob import FUNCTIONS, bbob
+from l2o_core.problems.task import Job
 from l2o_core.ribbo.gp import GpEi
-from l2o_core.ribbo.lockstep import Job, drive
+from l2o_core.ribbo.lockstep import drive
 from l2o_core.ribbo.rivals import botorch_ei
 from l2o_core.workbook.cells import Cell, Outcome, Runs
 from l2o_core.workbook.claims import Claim, NotTested

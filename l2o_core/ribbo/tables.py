@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from l2o_core.problems.coco import coco_shape
 from l2o_core.ribbo.columns import COLUMNS, PYCMA
 from l2o_core.ribbo.experiments import MAIN_COCO
-from l2o_core.ribbo.runs import coco_shape
 from l2o_core.ribbo.suites import Suite
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.tables import Table, by_kind

@@ -39,6 +39,10 @@ def size(problem: str) -> int:
     return XXL.get(name) or int(re.findall(r"\d+", name)[0]) - name.startswith("X-")
 
 
+def kind(problem: str) -> str:
+    return "tsp" if original(problem) in TSPLIB else "cvrp"
+
+
 def files(problem: str) -> list[str]:
     """The instance's file and the one with its reference cost, or none if it is generated."""
     if problem not in _FILES:
@@ -63,7 +67,7 @@ def instance(problem: str) -> Instance:
     rng = np.random.default_rng((TEST_STREAM, zlib.crc32(problem.encode())))
     if problem in GENERATED:
         return classic("cvrp", size(problem), rng, clustered=problem.startswith("clustered"))
-    return varied("tsp" if original(problem) in TSPLIB else "cvrp", size(problem), rng)
+    return varied(kind(problem), size(problem), rng)
 
 
 @lru_cache(2)

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from l2o_core.data import STAND_IN, checksums
 from l2o_core.errors import UserError
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.routing import benchmarks
@@ -106,13 +105,6 @@ class AblationParameters(RoutingParameters):
 
 
 def run(book: Book, parameters: RoutingParameters, models: Mapping[str, Checkpoint]) -> Runs:
-    """On the benchmark if its runs are stored or its files can be had, and else on stand-ins. Smoke never downloads."""
-    cells = parameters.grid(models)
-    needed = [cell.problem for cell in cells if not book.has([cell])]
-    if not benchmarks.are_here(needed, download=parameters.profile != "smoke"):
-        print("The benchmark is not here, so these are generated stand-ins. `l2o data` downloads it, or says why not.")
-        cells = parameters.grid(models, STAND_IN)
-    book.record("data", {file: checksums()[file] for cell in cells for file in benchmarks.files(cell.problem)})
     if parameters.authors:
         book.record("weights", {"authors": parameters.authors.digest})
-    return book.run(cells)
+    return book.run_on_data(lambda prefix: parameters.grid(models, prefix), lambda cell: benchmarks.files(cell.problem))

@@ -27,6 +27,7 @@ class Solution:
     instance: Instance = field(repr=False)
     routes: list[list[int]]
     unpolished: "Solution | None" = field(default=None, repr=False)  # what the solver built, if PyVRP went on from it
+    solver: str = ""  # the one that `solve` ran
 
     def __post_init__(self) -> None:
         instance, nodes = self.instance, range(int(self.instance.kind == "cvrp"), len(self.instance.xy))

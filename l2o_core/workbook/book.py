@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from l2o_core.data import STAND_IN, checksums, is_available
 from l2o_core.files import exclusive, replacing, sha256, write_text
 from l2o_core.paths import RESULTS
 from l2o_core.workbook.cells import Cell, Outcome, Runs
@@ -80,6 +81,18 @@ class Book:
         self._record |= {"cells": counts, "scope": scope}
         self._files |= encode_runs(runs)
         return runs
+
+    def run_on_data(self, grid: Callable[[str], Sequence[Cell]], files: Callable[[Cell], Iterable[str]]) -> Runs:
+        """Run `grid("")` if its cells are stored or their benchmark files can be had, and else `grid(STAND_IN)`."""
+        cells = grid("")
+        needed = [file for cell in cells if not self.has([cell]) for file in files(cell)]
+        if not is_available(needed, download=self.parameters.profile != "smoke"):
+            print(
+                "The benchmark is not here, so these are generated stand-ins. `l2o data` downloads it, or says why not."
+            )
+            cells = grid(STAND_IN)
+        self.record("data", {file: checksums()[file] for cell in cells for file in files(cell)})
+        return self.run(cells)
 
     def table(self, name: str, table: Table) -> Table:
         """Keep a table as `<name>.csv` and `<name>.tex`, and return it for display."""

@@ -1,17 +1,32 @@
 """A claim is a sentence, a statistic of the runs, and the bound that the statistic must keep."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from l2o_core.workbook.statistics import Estimate
+from l2o_core.data import STAND_IN
+from l2o_core.workbook.cells import Runs
+from l2o_core.workbook.statistics import MIN_RUNS, Estimate
 
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge}
 
 
 class NotTested(Exception):
     """Raised by a claim's `measure` when the runs cannot test it. The message says why."""
+
+
+def require(runs: Runs, methods: Iterable[str], problems: Collection[str] = (), repeats: int = MIN_RUNS) -> Runs:
+    """The runs, if they hold these methods, all these problems, enough seeds, and no stand-in."""
+    if any(problem.startswith(STAND_IN) for problem in runs.problems):
+        raise NotTested("needs the real data, and ran on stand-ins")
+    if missing := [method for method in methods if method not in runs.methods]:
+        raise NotTested(f"needs {', '.join(missing)}")
+    if not set(problems) <= set(runs.problems):
+        raise NotTested(f"needs all {len(problems)} problems" if len(problems) > 3 else f"needs {', '.join(problems)}")
+    if len({cell.seed for cell in runs.cells}) < repeats:
+        raise NotTested(f"needs {repeats} runs or more")
+    return runs
 
 
 @dataclass(frozen=True)

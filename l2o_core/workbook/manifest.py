@@ -18,7 +18,10 @@ FORMAT = 1
 _PACKAGES = {
     "botorch",
     "cma",
+    "gymnasium",
     "ioh",
+    "mambapy",
+    "mujoco",
     "optuna",
     "scikit-learn",
     "l2o-workbook",

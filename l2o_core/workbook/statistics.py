@@ -61,6 +61,13 @@ def unpaired_interval(values: np.ndarray, others: np.ndarray) -> Estimate:
     return Estimate(float(values.mean() - others.mean()), float(low), float(high))
 
 
+def seed_interval(seeds: np.ndarray, others: np.ndarray) -> Estimate:
+    """The mean score of several trainings of one recipe, less that of others, which are taken to vary as much."""
+    half = stats.t.ppf(1 - LEVEL / 2, len(seeds) - 1) * seeds.std(ddof=1) * np.sqrt(1 / len(seeds) + 1 / len(others))
+    lead = float(seeds.mean() - others.mean())
+    return Estimate(lead, lead - float(half), lead + float(half))
+
+
 def spread(values: np.ndarray) -> Estimate:
     """The median of a few measurements, from the least to the greatest."""
     return Estimate(float(np.median(values)), float(values.min()), float(values.max()))

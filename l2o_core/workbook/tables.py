@@ -11,7 +11,7 @@ from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.statistics import marks
 
 KINDS = ("published", "reproduced", "control", "improved")
-_SYMBOLS = {"+": "+", "-": "\N{MINUS SIGN}", "~": "≈", "": ""}
+SYMBOLS = {"+": "+", "-": "\N{MINUS SIGN}", "~": "≈", "": ""}
 _LATEX = {"\N{MINUS SIGN}": "$-$", "≈": r"$\approx$", "<": "$<$", ">": "$>$", "\N{MICRO SIGN}": r"$\mu$"}
 
 
@@ -80,7 +80,7 @@ def comparison(summary: pd.DataFrame, splits: Mapping[str, str]) -> Table:
     data = summary.assign(split=summary["problem"].map(splits))
     data = data.sort_values("kind", key=lambda kind: kind.map(KINDS.index), kind="stable")
     text = [
-        f"{mean:#.4g} {'' if np.isnan(std) else f'({std:.1e})'} {_SYMBOLS[mark]}".strip()
+        f"{mean:#.4g} {'' if np.isnan(std) else f'({std:.1e})'} {SYMBOLS[mark]}".strip()
         for mean, std, mark in zip(data["mean"], data["std"], data["mark"], strict=True)
     ]
     lowest = data.groupby(["problem", data["kind"] == "published"])["mean"].transform("min")

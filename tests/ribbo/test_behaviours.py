@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import linalg as scipy_linalg
 
 from l2o_core import linalg
-from l2o_core.problems.task import Task
+from l2o_core.problems.task import Job, Task
 from l2o_core.ribbo import gp, rivals
 from l2o_core.ribbo.behaviours import BEHAVIOURS, pulled, well_started_cma
-from l2o_core.ribbo.lockstep import Job, drive
+from l2o_core.ribbo.lockstep import drive
 
 BOWL = Task(lambda x: ((x - 0.3) ** 2).sum(axis=1), 4)
 

@@ -3,10 +3,10 @@ import pytest
 from scipy import optimize
 
 from l2o_core.problems import coco
-from l2o_core.problems.task import Task
+from l2o_core.problems.task import Job, Task
 from l2o_core.ribbo import tables
 from l2o_core.ribbo.columns import PYCMA
-from l2o_core.ribbo.lockstep import Job, drive
+from l2o_core.ribbo.lockstep import drive
 from l2o_core.ribbo.plus import families
 from l2o_core.ribbo.plus.experience import advantages
 from l2o_core.ribbo.plus.policy import teacher

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from l2o_core.problems.task import Job
 from l2o_core.ribbo import models
 from l2o_core.ribbo.context import InContext, relabelled
-from l2o_core.ribbo.lockstep import Job, drive
+from l2o_core.ribbo.lockstep import drive
 from l2o_core.ribbo.network import Network
 from l2o_core.ribbo.offline import Extremes
 from l2o_core.ribbo.recipe import Shape

@@ -78,7 +78,10 @@ class PlusPolicy:
         groups, wins = np.empty((len(sizes), _OF_GROUP)), self._tally.sum()
         for g, high in enumerate(sizes.cumsum()):
             _describe(p.x[low:high], p.f[low:high], p.best_cost, self._memory[g], groups[g])
-            groups[g, 7:] = 3 * math.sqrt(self._tally[low:high].sum() / (sizes[g] * self._period)), math.log(sizes[g] / 30)
+            groups[g, 7:] = (
+                3 * math.sqrt(self._tally[low:high].sum() / (sizes[g] * self._period)),
+                math.log(sizes[g] / 30),
+            )
             low = high
         clock = [2 * p.t / p.length - 1, math.log(min(p.stagnation, 500) + 1) / 3, 2 * self._gains / self._period]
         sizing = [math.log(min(p.dimension, 100) / 12), math.log(min(max(p.length, 100), 1000) / 400)]

@@ -13,7 +13,7 @@ from l2o_core.nn.mamba import Mamba
 from l2o_core.nn.rounds import Rounds, arrays
 from l2o_core.problems.noiseless import TRAINING, draw
 from l2o_core.qmamba.algorithms import ALGORITHMS, BINS, OWN, RELEASED, Algorithm, own_algorithm
-from l2o_core.qmamba.episode import FLOOR, Episode
+from l2o_core.qmamba.episode import Episode
 from l2o_core.qmamba.gradients import against_twins, clipped_loss, discounted
 from l2o_core.qmamba.plus.policy import PlusPolicy, decision_period, feature_count
 from l2o_core.qmamba.recipes import TRAINING_STREAM, TWINS, PlusRecipe
@@ -74,9 +74,10 @@ class PlusTrainer(Rounds[PlusRecipe, Network]):
         """How far a run has come: by its best cost, which alone counts in the end, and by two steadier measures."""
         if self.settings.setting.variant == RELEASED:
             return [1 - episode.perf] * 3
-        logs = np.log10(np.sort(episode.f).clip(FLOOR))
-        elite = min(logs[: len(logs) // 4].mean(), episode.log_error + 1)
-        return [episode.log_error / 4, elite / 4, logs.mean() / 4]
+        logs = np.log10(np.sort(episode.f).clip(self.settings.floor))
+        best = math.log10(max(episode.best_cost, self.settings.floor))
+        elite = min(logs[: len(logs) // 4].mean(), best + 1)
+        return [best / 4, elite / 4, logs.mean() / 4]
 
     def _play(self, rng: np.random.Generator) -> list[Tensor]:
         """Tokens, choices, the levels before each decision and at the end, and the functions."""
@@ -131,8 +132,17 @@ class PlusTrainer(Rounds[PlusRecipe, Network]):
 
     def export(self) -> Checkpoint:
         settings, last = self.settings, self._checkpoint()
-        origin = {"episodes": settings.rounds * settings.tasks * TWINS, "updates": settings.rounds * settings.epochs * 2}
+        origin = {
+            "episodes": settings.rounds * settings.tasks * TWINS,
+            "updates": settings.rounds * settings.epochs * 2,
+        }
         if settings.blind:
-            bins = np.where(self.network.barred.cpu(), -np.inf, last.tensors["head.bias"].reshape(-1, BINS)).argmax(axis=1)
-            return Checkpoint({"terms": arrays(self.network)["head.bias"]}, {"family": "fixed", "bins": bins.tolist()}, origin)
-        return Checkpoint({name: tensor.astype(np.float16) for name, tensor in last.tensors.items()}, last.config, origin)
+            bins = np.where(self.network.barred.cpu(), -np.inf, last.tensors["head.bias"].reshape(-1, BINS)).argmax(
+                axis=1
+            )
+            return Checkpoint(
+                {"terms": arrays(self.network)["head.bias"]}, {"family": "fixed", "bins": bins.tolist()}, origin
+            )
+        return Checkpoint(
+            {name: tensor.astype(np.float16) for name, tensor in last.tensors.items()}, last.config, origin
+        )

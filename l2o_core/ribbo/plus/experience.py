@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from l2o_core.jit import Floats, Ints
-from l2o_core.ribbo.lockstep import Job, evaluate
+from l2o_core.problems.task import Job
+from l2o_core.ribbo.lockstep import evaluate
 from l2o_core.ribbo.plus.families import FAMILIES, draw
 from l2o_core.ribbo.plus.recipe import PlusRecipe
 from l2o_core.ribbo.plus.search import FEATURES, Action, Search

@@ -6,7 +6,7 @@ import numpy as np
 
 from l2o_core.jit import Floats, Ints
 from l2o_core.nn.checkpoints import Checkpoint
-from l2o_core.ribbo.lockstep import Job
+from l2o_core.problems.task import Job
 from l2o_core.ribbo.plus.search import MOVES, NOISES, Action, Search
 
 OUTPUTS = 1 + len(NOISES) + 2  # for each move: its logit, the noises' logits, and the means of the two sizes

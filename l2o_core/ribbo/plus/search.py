@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from l2o_core.jit import Floats, Ints
-from l2o_core.ribbo.lockstep import Job
+from l2o_core.problems.task import Job
 from l2o_core.ribbo.plus.surrogates import FAILED, MODELS, SUMMARY, Fits, refit, trusted_steps
 
 MOVES = (*MODELS, "stay", "turn back", "press on", "elite mean", "anywhere")
