@@ -5,8 +5,10 @@ from l2o_core.errors import UserError
 from l2o_core.madac import models
 from l2o_core.nn import checkpoints
 from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.qmamba import models as qmamba
 from l2o_core.ribbo import models as ribbo
 from l2o_core.routing import models as routing
+from l2o_core.selection import models as selection
 from l2o_core.workbook.parameters import Parameters
 
 SAVED = Checkpoint({"w": np.arange(6, dtype=np.float16).reshape(2, 3)}, {"size": 2}, {"seed": 1})
@@ -50,10 +52,19 @@ def test_a_truncated_snapshot_is_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("method", "name"),
-    [(routing, "elg-plus-cvrp"), (routing, "elg-tsp"), (ribbo, "ribbo-sharpridge"), (ribbo, "ribbo-plus")],
+    [
+        (routing, "elg-plus-cvrp"),
+        (routing, "elg-tsp"),
+        (ribbo, "ribbo-sharpridge"),
+        (ribbo, "ribbo-plus"),
+        (selection, "ranking-hierarchical-cvrp-1"),
+        (qmamba, "qdt-alg0-released"),
+        (qmamba, "qmamba-plus-de"),
+    ],
 )
 def test_a_training_broken_off_after_every_round_gives_the_same_weights(method, name, tmp_path, monkeypatch):
     monkeypatch.setattr("l2o_core.ribbo.training._ROUND", 2)
+    monkeypatch.setitem(qmamba._SHARES, "smoke", 0.13 if "qdt" in name else 0.006)
     whole = method.train(name, Parameters(profile="smoke", out=str(tmp_path / "whole")))
     stops = 0
     while not (broken := method.train(name, Parameters(profile="smoke", out=str(tmp_path / "broken")), minutes=1e-9)):

@@ -20,6 +20,8 @@ from l2o_core.workbook import driver
         ("reproduce madac speed -p problems WFG5_3", "Unknown problem 'WFG5_3'"),
         ("reproduce set_x -p checkpoint ELG.pt", "ELG.pt is not one of the ELG authors' checkpoints"),
         ("reproduce xxl -p problems Ghent1 -p methods POMO", "None of these methods runs on these problems"),
+        ("reproduce synthetic -p runs 6", "runs is at most 5"),
+        ("reproduce table1 -p algorithms Alg3", "Unknown algorithm 'Alg3'"),
         ("reproduce -p runs", "-p takes a name and a value"),
         ("reproduce --jobs -2", "jobs must be from 0"),
         ("train madac", "Unknown model 'madac'. Choose from: dqn-3"),
@@ -43,18 +45,8 @@ def test_a_bad_output_folder_is_refused(out, cause, l2o, tmp_path):
 
 def test_list_names_the_notebooks(l2o, capsys):
     assert l2o("list") == 0
-    assert [line[:2] for line in capsys.readouterr().out.splitlines()] == [
-        "10",
-        "20",
-        "21",
-        "22",
-        "23",
-        "30",
-        "31",
-        "32",
-        "33",
-        "90",
-    ]
+    numbers = " ".join(line[:2] for line in capsys.readouterr().out.splitlines())
+    assert numbers == "10 20 21 22 23 30 31 32 33 40 41 42 43 44 50 51 52 53 90"
 
 
 @pytest.mark.parametrize(("problem", "numbers"), [("DTLZ2_3", ["10"]), ("X-n101-k25", ["30", "33"])])

@@ -14,6 +14,7 @@ import papermill
 import psutil
 import pytest
 
+from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.paths import NOTEBOOKS
 from l2o_core.workbook import driver
 
@@ -35,12 +36,17 @@ def test_the_committed_notebook_is_executed_and_declares_its_parameters(notebook
 def test_smoke_with_retraining(notebook, tmp_path):
     if notebook.on_request and sys.platform != "linux":
         pytest.skip("pygmo has wheels for Linux only")
-    subprocess.run([L2O, "reproduce", notebook.name, "--profile", "smoke", "--retrain"], cwd=tmp_path, check=True)
+    subprocess.run(
+        [L2O, "reproduce", notebook.name, "--profile", "smoke", "--retrain", "--jobs", "1"], cwd=tmp_path, check=True
+    )
     folder = tmp_path / "runs/smoke" / notebook.name
     manifest, runs = json.loads((folder / "manifest.json").read_text()), pd.read_csv(folder / "runs.csv")
     assert manifest["cells"] == {"reused": 0, "resumed": 0, "computed": runs["key"].nunique()}
-    assert len(list(tmp_path.glob("runs/smoke/training/*.safetensors"))) == len(manifest["weights"]) > 0
-    assert (runs["value"] > np.where(runs["metric"].isin(["gap_percent", "regret"]), -100, 0)).all()
+    trained = {path.stem.rpartition("-")[0]: path for path in tmp_path.glob("runs/smoke/training/*.safetensors")}
+    assert {name: Checkpoint.load(trained[name]).digest for name in manifest["weights"]} == manifest["weights"]
+    assert np.isfinite(runs["value"]).all()
+    signed = runs["metric"].isin(["gap_percent", "regret", "log_error", "return", "win_percent", "perf"])
+    assert (runs["value"] > np.where(signed, -100, 0)).all()
     assert set(pd.read_csv(folder / "claims.csv")["verdict"]) == {"not tested"}
 
 

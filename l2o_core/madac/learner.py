@@ -15,7 +15,7 @@ from l2o_core.nn.checkpoints import Checkpoint
 
 
 class Mixer(nn.Module):
-    """QMIX (Rashid et al., 2018): a network of the agents' values, whose weights are positive functions of the state."""
+    """QMIX (Rashid et al., 2018): a network of the agents' values, whose positive weights depend on the state."""
 
     def __init__(self, heads: int, inputs: int, width: int = 32, hidden: int = 64) -> None:
         super().__init__()

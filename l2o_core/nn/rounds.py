@@ -31,7 +31,7 @@ def restored(network: Network, tensors: dict[str, NDArray[Any]]) -> Network:
 
 
 class Rounds(Generic[Recipe, Network]):
-    """A subclass is a `Trainer` once it has `round` and `export`. Whatever it puts in `record` survives a resumption."""
+    """A subclass is a `Trainer` once it has `round` and `export`. What it puts in `record` survives a resumption."""
 
     def __init__(self, settings: Recipe, build: Callable[[], Network], device: str, decay: float = 0.0) -> None:
         self.settings, self.device, self.done = settings, device, 0

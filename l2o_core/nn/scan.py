@@ -1,7 +1,7 @@
 """Mamba's recurrence (Gu and Dao, 2023) as kernels: h ← exp(Δ A) h + Δ u B, and y = h C.
 
-`a` is [channel, state], with a multiple of sixteen states. The states are never all stored: the forward pass keeps every
-sixteenth, and the backward pass recomputes the others a stretch at a time, within the processor's cache.
+`a` is [channel, state], with a multiple of sixteen states. The states are never all stored: the forward pass keeps
+every sixteenth, and the backward pass recomputes the others a stretch at a time, within the processor's cache.
 """
 
 import math

@@ -133,7 +133,7 @@ class Function:
         n, d, scale = self.number, self.dimension, self._scale
         if n in (20, 24):
             shifted = 2 * np.sign(self.optimum) * shifted
-        z = shifted @ self._first
+        z: Floats = shifted @ self._first
         values: Floats
         match n:
             case 1:
@@ -184,8 +184,8 @@ class Function:
                 factors = 1 + np.arange(1, d + 1) * _fractal(z.ravel(), False).reshape(z.shape)
                 values = 10 / d**2 * np.expm1(10 / d**1.2 * np.log(factors).sum(axis=1))
             case _:
-                s = 1 - 1 / (2 * math.sqrt(d + 20) - 8.2)
-                values = np.minimum(_squares(shifted), d + s * _squares(shifted + 2.5 + math.sqrt(5.25 / s)))
+                flat = 1 - 1 / (2 * math.sqrt(d + 20) - 8.2)
+                values = np.minimum(_squares(shifted), d + flat * _squares(shifted + 2.5 + math.sqrt(5.25 / flat)))
                 values += _ripples(z)
         return values
 

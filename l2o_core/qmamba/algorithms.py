@@ -111,7 +111,7 @@ OWN = "DE"  # ours, behind `minimize`
 
 
 def own_algorithm(budget: int) -> tuple[Algorithm, int]:
-    """Differential evolution towards the elite, sized for a number of evaluations, and the generations that spend it."""
+    """Differential evolution towards the elite, sized for a budget, and the generations that spend it."""
     largest = max(8, round(0.6 * math.sqrt(budget)))
     smallest = max(8, largest // 5)
     group = Group(TO_ELITE, BINOMIAL, HALVE, NO_WORSE, COLLAPSED, largest, smallest)

@@ -120,7 +120,7 @@ def neuroevolution(runs: Runs) -> list[Claim]:
 def minimize(runs: Runs) -> list[Claim]:
     def share(rival: str) -> Estimate:
         wins = tables.wins(require(runs, [PLUS, rival], MinimizeParameters.everything), rival)
-        return bootstrap(partial(np.mean, axis=(-1, -2)), wins)
+        return bootstrap(lambda values: values.mean(axis=(-1, -2)), wins)
 
     bounds = dict.fromkeys([*RIVALS, FIXED], 50) | {"SciPy DE": 75, "SciPy DE (30)": 75}
     return [

@@ -30,7 +30,7 @@ def recorded(episodes: Sequence[Episode], controller: Controller) -> list[torch.
 
 
 class Collector:
-    """A `Trainer` whose tensors are trajectories, as [source, trajectory, ...]: the teachers', then random control's."""
+    """A `Trainer` whose tensors are trajectories [source, trajectory, ...]: the teachers', then random control's."""
 
     def __init__(self, settings: DataRecipe, teachers: Callable[[], Sequence[Checkpoint]]) -> None:
         self.settings, self._teachers = settings, teachers
@@ -41,11 +41,11 @@ class Collector:
         return len(self._rounds) / self.settings.rounds
 
     def advance(self) -> None:
-        settings, controllers = self.settings, [Sampler.of(teacher) for teacher in self._teachers()]
+        settings, controllers = self.settings, list[Controller](map(Sampler.of, self._teachers()))
         seed = (DATA_STREAM, settings.seed, len(self._rounds))
         batches = [
             recorded(training_episodes(settings.setting, 1, *seed, i), controller)
-            for i, controller in enumerate([*controllers, *[each(lambda: random_actions)] * len(controllers)])
+            for i, controller in enumerate(controllers + [each(lambda: random_actions)] * len(controllers))
         ]
         self._rounds.append([torch.cat(column).unflatten(0, (2, -1)) for column in zip(*batches, strict=True)])
 

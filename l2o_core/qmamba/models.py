@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from l2o_core.nn.catalogue import Catalogue
@@ -77,7 +77,6 @@ def _needs(name: str) -> list[str]:
     return [model_name("fixed" if method == "Q-Mamba+" else "data", algorithm, variant)]
 
 
-@cache
 def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe:
     """`paper` has the published data set, batch and epochs. How long the online methods trained was not published."""
     (method, algorithm, variant), paper, smoke = _MODELS[name], profile == "paper", profile == "smoke"

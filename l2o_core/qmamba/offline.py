@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,8 +28,8 @@ class OfflineTrainer(Rounds[OfflineRecipe, nn.ModuleList]):
     """`network` is the learner and its target. The checkpoint with the best Perf on the training functions is kept."""
 
     def __init__(self, settings: OfflineRecipe, data: Callable[[], Checkpoint], device: str = "cpu") -> None:
-        names = ("backbone", "rule", "window")
-        self._shape = {"algorithm": settings.data.setting.algorithm} | {name: getattr(settings, name) for name in names}
+        self._shape: dict[str, Any] = {name: getattr(settings, name) for name in ("backbone", "rule", "window")}
+        self._shape["algorithm"] = settings.data.setting.algorithm
 
         def build() -> nn.Module:
             torch.manual_seed(settings.seed)  # so that the target starts as a copy

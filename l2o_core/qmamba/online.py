@@ -83,7 +83,7 @@ class OnlineTrainer(Rounds[OnlineRecipe, Actor]):
         settings, sampler = self.settings, Sampler(self.network)
         episodes = training_episodes(settings.setting, TWINS, TRAINING_STREAM, settings.seed, self.done)
         while not episodes[0].done:
-            memory, steps = sampler.memory, []
+            memory, steps = sampler.memory, list[tuple[Tensor, ...]]()
             while len(steps) < settings.segment and not episodes[0].done:
                 left = [[max(episode.best_cost, FLOOR) / episode.first_cost] for episode in episodes]
                 rewards = [[episode.step(bins)] for episode, bins in zip(episodes, sampler(episodes), strict=True)]

@@ -38,7 +38,7 @@ class QMambaPolicy:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._block = Recurrence(checkpoint.tensors, "mamba_blocks.0.")
         self._head = layer(checkpoint.tensors, "ff1"), layer(checkpoint.tensors, "ff2")
-        self._seen, self._rescale = np.float32([[1e30], [-1e30]]).repeat(BINS, axis=1), checkpoint.config["rescale"]
+        self._seen, self._rescale = np.full((2, BINS), [[1e30], [-1e30]], np.float32), checkpoint.config["rescale"]
 
     def choose(self, state: Floats, counts: Ints) -> Ints:
         block = self._block

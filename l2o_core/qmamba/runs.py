@@ -98,5 +98,5 @@ def budget_run(problem: str, seed: int, budget: int, optimizer: str = "", model:
         job = Job(1, dimension, budget, np.random.default_rng(_seed(problem, seed)))
         _optimize(optimizer, Task(counted, dimension), job, model)
     logs = np.log10(np.minimum.accumulate(np.pad(errors, (0, budget), "edge")[:budget]).clip(FLOOR))
-    used = min(np.count_nonzero(logs > np.log10(FLOOR)) + 1, budget)
+    used = min(int((logs > np.log10(FLOOR)).sum()) + 1, budget)
     return Outcome({"log_error": logs[-1], "evaluations": used}, {"log_error": _thinned(logs).round(2).tolist()})

@@ -66,7 +66,7 @@ def _shown(data: pd.DataFrame, index: list[str]) -> Table:
         ]
 
     quoted = data["published"].map("{:.4f}".format).replace("nan", "")
-    columns = {"Perf, published": quoted, "Perf": text("perf", 4), "log error": text("log_error", 2)}
+    columns = {"Perf, published": list(quoted), "Perf": text("perf", 4), "log error": text("log_error", 2)}
     shown = data[index].assign(**columns, rank=data["rank"].map("{:.1f}".format)).set_index(index)
     return Table(data, shown.loc[:, shown.any()].rename_axis([None] * len(index)))
 

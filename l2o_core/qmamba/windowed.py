@@ -1,4 +1,4 @@
-"""The offline baselines' networks, which read the last few generations. Their adaptation to these algorithms is ours."""
+"""The offline baselines' networks, which read the last few generations. Their adaptation is ours."""
 
 from collections.abc import Sequence
 

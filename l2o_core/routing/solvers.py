@@ -74,8 +74,8 @@ def solve(
     """Solve a CVRP or a TSP, given as an `Instance` or as a `.vrp` or `.tsp` file.
 
     With `polish`, PyVRP goes on from the solution for that many seconds, and the result's `unpolished` is the
-    solver's own. `weights` is a file from `l2o train` or, for `elg`, the authors' checkpoint. The solver `auto` chooses one of the
-    others for this instance, and its `weights` are a `Selector`'s.
+    solver's own. `weights` is a file from `l2o train` or, for `elg`, the authors' checkpoint. The solver `auto`
+    chooses one of the others for this instance, and its `weights` are a `Selector`'s.
 
     Raises `UserError` for bad input, before any solving.
     """

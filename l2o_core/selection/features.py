@@ -24,7 +24,7 @@ def _survey(x: Floats, y: Floats, nearest: Floats, tree: Floats, parents: Ints, 
             squared = (x[j] - x[node]) ** 2 + (y[j] - y[node]) ** 2
             row[j] = np.sqrt(squared)
             own, own_square = own + row[j], own_square + squared
-        far[node], mean, square, row[node] = own / n, mean + own / n**2, square + own_square / n**2, 9
+        far[node], mean, square, row[node] = own / n, mean + float(own) / n**2, square + float(own_square) / n**2, 9
         following, kept = node, nearest[node]
         for j in range(n):
             if row[j] < kept[-1]:
@@ -53,13 +53,14 @@ def described(nodes: Floats) -> tuple[list[float], list[float]]:
     n, xy = len(nodes), nodes[:, :2].astype(float)
     nearest = np.full((n, min(NEIGHBOURS, n - 1)), 9, np.float32)
     tree, parents, far = np.zeros(n), np.zeros(n, np.int64), np.empty(n)
-    mean, square = _survey(*np.ascontiguousarray(xy.T, np.float32), nearest, tree, parents, far)
+    x, y = np.ascontiguousarray(xy.T, np.float32)
+    mean, square = _survey(x, y, nearest, tree, parents, far)
     first, fifth, tenth = (nearest[:, min(k, n - 2)].astype(float) for k in (0, 4, 9))
     edges, length, root = np.sort(tree[1:]), tree.sum(), math.sqrt(n)
 
     def grid(side: int) -> list[float]:
         shares = np.bincount((xy * side).astype(int).clip(0, side - 1) @ [side, 1]) / n
-        return [np.count_nonzero(shares) / side**2, -shares @ np.log(shares + 1e-30) / math.log(side**2)]
+        return [np.count_nonzero(shares) / side**2, -float(shares @ np.log(shares + 1e-30)) / math.log(side**2)]
 
     narrow, wide = np.linalg.eigvalsh(np.cov(xy.T))
     cheap = [count, mean, math.sqrt(max(square - mean**2, 0)), first.mean() * root, _variation(first)]

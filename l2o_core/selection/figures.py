@@ -16,7 +16,7 @@ def instances() -> Picture:
 
     with picture("Instances from the authors' generator", 4, size=(2.1, 1.9)) as drawn:
         for panel, nodes in zip(drawn.panels, generate("tsp", 4, seed=5)[0], strict=True):
-            panel.scatter(*nodes.T, s=3, color=PALETTE[0])
+            panel.scatter(nodes[:, 0], nodes[:, 1], s=3, color=PALETTE[0])
             panel.set(xticks=[], yticks=[], aspect="equal", title=f"{len(nodes)} nodes")
     return drawn
 

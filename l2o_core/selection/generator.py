@@ -1,4 +1,4 @@
-"""The authors' instances: Gaussian mixtures of 50 to 499 nodes. The draws come in their order, so a seed gives their set."""
+"""The authors' instances: Gaussian mixtures of 50 to 499 nodes. Draws are in their order, to repeat their sets."""
 
 import math
 

@@ -98,7 +98,7 @@ class Network(nn.Module):
         parts = []
         for rows in np.array_split(np.arange(len(inputs)), -(-len(inputs) // 16)):
             rows = rows.repeat(views)
-            scores = self([inputs[row] for row in rows], sizes[rows], np.arange(len(rows)) % views, rng)
+            scores = self([inputs[row] for row in rows.tolist()], sizes[rows], np.arange(len(rows)) % views, rng)
             parts.append(scores.view(-1, views, scores.shape[1]).mean(dim=1))
         return torch.cat(parts).cpu().numpy()
 

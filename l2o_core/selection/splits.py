@@ -43,7 +43,7 @@ class _Tensors(pickle.Unpickler):
 
 
 def read_instances(path: Path) -> list[Floats]:
-    """One of the authors' `dataset.pkl` files, as `generate` gives them. Set X's second copy of the depot is dropped."""
+    """The instances in a `dataset.pkl`, as `generate` gives them. Set X's second copy of the depot is dropped."""
     try:
         stored = _Tensors(io.BytesIO(path.read_bytes())).load()
     except (pickle.UnpicklingError, EOFError) as error:
@@ -95,16 +95,16 @@ class Split:
     @property
     def costs(self) -> Floats:
         """[instance, solver]"""
-        return self._results[0]
+        return np.asarray(self._results[0])
 
     @property
     def seconds(self) -> Floats:
-        return self._results[1]
+        return np.asarray(self._results[1])
 
     @property
     def gaps(self) -> Floats:
         """In percent of the authors' reference or, as in their tables where they have none, of BQ's cost."""
-        return self._results[2]
+        return np.asarray(self._results[2])
 
 
 @cache

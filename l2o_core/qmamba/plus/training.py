@@ -23,7 +23,7 @@ _BUMPS = 6
 
 
 def _basis(algorithm: Algorithm) -> Tensor:
-    """[action, term, bin]. A continuous action's logits are a smooth curve, so that neighbouring bins learn together."""
+    """[action, term, bin]. A continuous action's logits are a smooth curve, so that nearby bins learn together."""
     place = torch.linspace(0, 1, BINS)
     bumps = torch.exp(-(((place - torch.linspace(0, 1, _BUMPS)[:, None]) * (_BUMPS - 1)) ** 2))
     smooth = torch.cat([bumps, torch.stack([3 * (place - 0.5), 8 * (place - 0.5) ** 2])])
@@ -99,7 +99,7 @@ class PlusTrainer(Rounds[PlusRecipe, Network]):
                     for _ in range(min(period, length - episode.t)):
                         episode.step(episode.actions[0] if settings.blind and episode.t else policy(episode))
                 levels.append(self._levels(episode)[:1] * 3)
-                rows.append((policy.tokens, policy.choices, np.float32(levels), index))
+                rows.append((policy.tokens, policy.choices, np.array(levels, np.float32), index))
         return [torch.from_numpy(np.array(column)).to(self.device) for column in zip(*rows, strict=True)]
 
     def round(self, rng: np.random.Generator) -> None:
