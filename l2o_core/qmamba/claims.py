@@ -10,6 +10,7 @@ from l2o_core.qmamba.algorithms import ALGORITHMS, CORRECTED, RELEASED
 from l2o_core.qmamba.experiments import (
     BASELINES,
     CONTROLS,
+    EQUAL,
     FIXED,
     PLUS,
     PROBLEMS,
@@ -43,12 +44,18 @@ def table(runs: Runs) -> list[Claim]:
     claims = []
     for name in ALGORITHMS:
         paper = tables.published().loc[name]["mean"]
-        perf = partial(_lead, runs.where(algorithm=name, variant=RELEASED), "perf", QMAMBA)
+        released = runs.where(algorithm=name, variant=RELEASED)
+        perf = partial(_lead, released, "perf", QMAMBA)
         error = partial(_lead, runs.where(algorithm=name, variant=CORRECTED), "log_error", rivals=CONTROLS)
         quoted, lead = float(paper[QMAMBA]), float(paper[QMAMBA] - paper.drop(QMAMBA).max())
         claims += [
             Claim(
-                f"{name}: Q-Mamba beats all eight baselines", "lead in Perf", ">=", 0, partial(perf, BASELINES), lead
+                f"{name}: at their budget, Q-Mamba beats all eight baselines",
+                "lead in Perf",
+                ">=",
+                0,
+                partial(_lead, released, "perf", EQUAL, BASELINES),
+                lead,
             ),
             Claim(f"{name}: Q-Mamba's Perf is as published", "Perf", ">=", quoted - 0.003, partial(perf, ()), quoted),
             Claim(f"{name}: Q-Mamba beats random control", "lead in Perf", ">=", 0, partial(perf, [RANDOM])),

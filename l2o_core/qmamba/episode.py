@@ -12,6 +12,7 @@ from l2o_core.qmamba.algorithms import ALGORITHMS, CORRECTED, GENERATIONS, VARIA
 from l2o_core.qmamba.population import Asking, Population
 
 FLOOR = 1e-8  # BBOB's: a smaller error counts as this
+MAX_SIZE = 100_000
 Objective = Callable[[Floats], Floats]
 Policy = Callable[["Episode"], Ints]  # make a new one for each episode: it may remember
 
@@ -34,6 +35,10 @@ class Episode(Population):
         first_run: bool = False,
     ) -> None:
         require_known("variant", variant, VARIANTS)
+        if not (1 <= dimension <= MAX_SIZE and 1 <= generations <= MAX_SIZE):
+            raise UserError(
+                f"Give a dimension and generations from 1 to {MAX_SIZE:,}, not {dimension} and {generations}."
+            )
         if not isinstance(algorithm, Algorithm):
             require_known("algorithm", algorithm, ALGORITHMS)
             algorithm = ALGORITHMS[algorithm]

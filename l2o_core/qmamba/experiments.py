@@ -15,6 +15,7 @@ from l2o_core.workbook.parameters import GridParameters, select
 
 PROBLEMS = [f"f{number}_{published()[number].dimension}" for number in TEST]
 QMAMBA, PLUS, RANDOM, FIXED = "Q-Mamba", "Q-Mamba+", "Random", "Best fixed"
+EQUAL = "Q-Mamba (equal budget)"
 BASELINES, CONTROLS = (*ONLINE, *OFFLINE), (RANDOM, FIXED)
 RIVALS = {"SciPy DE": "scipy", "SciPy DE (30)": "scipy-30", "pycma": "pycma"}
 Models = Mapping[str, Checkpoint]
@@ -59,7 +60,7 @@ class QMambaParameters(GridParameters):
 
 @dataclass(frozen=True)
 class TableParameters(QMambaParameters):
-    columns = (*BASELINES, QMAMBA, *CONTROLS, PLUS)
+    columns = (*BASELINES, EQUAL, QMAMBA, *CONTROLS, PLUS)
     everything = PROBLEMS
     fewer: ClassVar = {"smoke": PROBLEMS[1:3]}
 
@@ -72,7 +73,7 @@ class TableParameters(QMambaParameters):
     def entries(self) -> Iterator[tuple[str, str, str, str]]:
         default = {"smoke": ["Alg1"], "quick": ["Alg0"]}.get(self.profile, list(ALGORITHMS))
         for algorithm in select("algorithm", self.algorithms, ALGORITHMS, default):
-            for variant, absent in ((RELEASED, (PLUS,)), (CORRECTED, BASELINES)):
+            for variant, absent in ((RELEASED, (PLUS,)), (CORRECTED, (*BASELINES, EQUAL))):
                 yield from ((*pair, algorithm, variant) for pair in self.pairs() if pair[1] not in absent)
 
 

@@ -39,6 +39,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no rescaling": {"rescaling": "none"},
     **{f"seed {n}": {"seed": 10**9 * n} for n in range(2, 6)},
 }
+_EQUAL = "Q-Mamba equal budget"  # the baselines'; as released, Q-Mamba itself has more
 LENGTHS = {"smoke": 6, "quick": GENERATIONS, "full": GENERATIONS, "paper": GENERATIONS}
 _SHARES = {"smoke": 0.001, "quick": 0.1, "full": 1, "paper": 1}  # of the shipped weights' rounds
 _PLUS_ROUNDS = {"Alg0": 400, "Alg1": 250, "Alg2": 200, OWN: 900}
@@ -54,7 +55,7 @@ def model_name(method: str, algorithm: str, variant: str = CORRECTED) -> str:
 _MODELS = {
     model_name(*entry): entry
     for entry in [
-        *((method, algorithm, RELEASED) for method in (*ONLINE, *OFFLINE) for algorithm in ALGORITHMS),
+        *((method, algorithm, RELEASED) for method in (*ONLINE, *OFFLINE, _EQUAL) for algorithm in ALGORITHMS),
         *(
             (kind, name, variant)
             for kind in ("Q-Mamba", "fixed", "data")
@@ -89,7 +90,7 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe:
         return OnlineRecipe(setting, **ONLINE[method], rounds=rounds(OnlineRecipe.rounds) * (1 + 15 * paper), seed=seed)
     if method in ("fixed", "Q-Mamba+"):
         own, plus = algorithm == OWN, PlusRecipe(setting, rounds(_PLUS_ROUNDS[algorithm]), seed=seed)
-        plus = replace(plus, hold=10, floor=1e-14) if own else plus
+        plus = replace(plus, hold=10, floor=1e-14) if own else replace(plus, emphasis=4 if variant == CORRECTED else 1)
         if method == "fixed":
             plus = replace(plus, rounds=rounds(200 if own else 60), blind=True, rate=0.005 if own else 0.03)
         return replace(plus, tasks=2, budgets=(50, 100)) if smoke else plus
@@ -101,6 +102,8 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe:
     changes = OFFLINE.get(method) or ABLATIONS.get(method.removeprefix("Q-Mamba "), {})
     recipe, actions = OfflineRecipe(needs[0], 96 * pairs, 64, **changes), len(ALGORITHMS[algorithm].counts)
     recipe = replace(recipe, seed=recipe.seed + seed, validation_runs=1 if smoke else 4 if algorithm == "Alg0" else 2)
+    if (method, variant) == ("Q-Mamba", RELEASED):
+        recipe = replace(recipe, updates=4 * recipe.updates, by_log_error=True)
     if paper:
         return replace(recipe, rounds=300, updates=math.ceil(recipe.trajectories / recipe.batch))
     # Batches that cost each method about the same: 12,000 of Q-Mamba's tokens, or 2,500 of a baseline's.

@@ -25,7 +25,7 @@ _CRITIC_CAUTION = 0.01  # the weight of conservative Q-learning's penalty
 
 
 class OfflineTrainer(Rounds[OfflineRecipe, nn.ModuleList]):
-    """`network` is the learner and its target. The checkpoint with the best Perf on the training functions is kept."""
+    """`network` is the learner and its target. The best checkpoint on the training functions is kept."""
 
     def __init__(self, settings: OfflineRecipe, data: Callable[[], Checkpoint], device: str = "cpu") -> None:
         self._shape: dict[str, Any] = {name: getattr(settings, name) for name in ("backbone", "rule", "window")}
@@ -74,7 +74,9 @@ class OfflineTrainer(Rounds[OfflineRecipe, nn.ModuleList]):
                 slow.lerp_(fast.detach(), _AVERAGING)
         episodes = training_episodes(settings.data.setting, settings.validation_runs, VALIDATION_STREAM, settings.seed)
         played = play(episodes, controller(self._checkpoint()))
-        self.keep_if_best(float(np.mean([episode.perf for episode in played])), self._learner)
+        self.keep_if_best(
+            float(np.mean([-e.log_error if settings.by_log_error else e.perf for e in played])), self._learner
+        )
 
     def _loss(self, states: Tensor, bins: Tensor, rewards: Tensor, returns: Tensor, alive: Tensor) -> Tensor:
         """On windows, with the generation before and the one after."""

@@ -60,6 +60,7 @@ class OfflineRecipe:
     rate: float = 5e-3
     rounds: int = 15  # each ends with a validation
     updates: int = 100  # in a round
+    by_log_error: bool = False  # whether that picks the checkpoint, or Perf
     validation_runs: int = 2  # on each training function
     seed: int = 0
 
@@ -80,6 +81,7 @@ class PlusRecipe:
     trace: float = 0.9
     entropy: float = 0.01
     trust: float = 0.7  # what the logits of the fixed setting, from which it starts, are multiplied by
+    emphasis: int = 1  # how often each of the five functions with one basin comes up, for one turn of the others
     floor: float = 1e-8  # of the error; a lower one also rewards solving easy problems early
     budgets: tuple[int, int] = (3_000, 30_000)  # for our own algorithm
     seed: int = 0

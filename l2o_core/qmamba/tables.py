@@ -12,7 +12,7 @@ from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.paths import PUBLISHED
 from l2o_core.problems.coco import coco_shape
 from l2o_core.qmamba.algorithms import ALGORITHMS, RELEASED, VARIANTS
-from l2o_core.qmamba.experiments import PLUS, QMAMBA, RANDOM, AblationParameters, kind, model_of
+from l2o_core.qmamba.experiments import EQUAL, PLUS, QMAMBA, RANDOM, AblationParameters, kind, model_of
 from l2o_core.qmamba.models import ABLATIONS
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.statistics import marks
@@ -48,7 +48,11 @@ def summary(runs: Runs, paper: Mapping[str, float]) -> pd.DataFrame:
     """A run's value is its mean over the functions. Marks compare those with random control's."""
     places, rows = ranks(runs, _stacked(runs, "log_error")), []
     for method in runs.methods:
-        row = {"kind": kind(method), "method": method, "published": paper.get(method, np.nan)}
+        row = {
+            "kind": kind(method),
+            "method": method,
+            "published": paper.get(QMAMBA if method == EQUAL else method, np.nan),
+        }
         for metric, sign in (("perf", -1), ("log_error", 1)):
             values = runs.values(method, metric).mean(axis=0)
             compared = RANDOM in runs.methods and method != RANDOM

@@ -19,7 +19,7 @@ from l2o_core.selection.features import rich
 if TYPE_CHECKING:
     import pandas as pd
 
-MIN_INSTANCES, MAX_INSTANCES, MAX_SOLVERS = 10, 100_000, 100
+MIN_INSTANCES, MAX_INSTANCES, MAX_SOLVERS = 10, 20_000, 100
 Source = Instance | str | PathLike[str]
 
 

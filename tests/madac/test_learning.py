@@ -7,8 +7,8 @@ import torch
 
 from l2o_core.madac import models
 from l2o_core.madac.advantages import advantages
-from l2o_core.madac.episode import Episode
-from l2o_core.madac.learner import Learner
+from l2o_core.madac.episode import REWARDS, Episode
+from l2o_core.madac.learner import Learner, Mixer
 from l2o_core.madac.policies import QPolicy, Static
 from l2o_core.madac.race import Race
 from l2o_core.madac.recipes import RaceRecipe, dqn, published_vdn, tuned_vdn
@@ -109,3 +109,31 @@ def test_shipped_weights_have_todays_recipe_and_solve_a_problem(name):
     policy = QPolicy(model) if model.tensors else Static(model.config["action"])
     episode = Episode(recipe.problems[0], 0, adaptation=getattr(recipe, "adaptation", True)).play(policy)
     assert episode.best_igd < 0.8 * episode.igds[0]
+
+
+def test_the_other_rewards_by_hand():
+    steps = [(4, 2, 3, 1), (4, 2, 3, 2.5), (4, 2, 3, 3.5)]  # initial, best, last and new IGD
+    found = {name: [REWARDS[name](*step) for step in steps] for name in ("R1", "R2", "R3")}
+    assert found == {"R1": [2, 0.5, 0], "R2": [10, 1, 0], "R3": pytest.approx([2, 0.2, 0])}
+
+
+@pytest.mark.parametrize("agent", range(4))
+def test_a_frozen_agent_keeps_its_default(agent):
+    policy = QPolicy(models.shipped(f"madac-mixed-without-{agent + 1}"))
+    assert {action[agent] for action in Episode("WFG4_3", 0, 10).play(policy).actions} == {(0, 1, 1, 1)[agent]}
+
+
+def test_qmix_rises_with_every_agents_value():
+    values = torch.randn(4, 50, requires_grad=True)
+    Mixer(4, 22)(values, torch.randn(50, 22)).sum().backward()
+    assert (values.grad > 0).all()
+
+
+@pytest.mark.parametrize("name", ["iql-3", "qmix-3", "dqn-1-3", "madac-r2-3", "madac-mixed-without-2"])
+def test_a_variant_trains_to_a_policy_of_its_own(name, tmp_path):
+    parameters = Parameters(profile="smoke", out=str(tmp_path))
+    variant, plain = (Checkpoint.load(models.train(model, parameters)) for model in (name, "madac-3"))
+    assert variant.digest != plain.digest
+    episode = Episode("DTLZ2_3", 0, 10).play(QPolicy(variant))
+    assert episode.best_igd < episode.igds[0] / 2
+    assert name != "dqn-1-3" or {action[1:] for action in episode.actions} == {(1, 1, 1)}

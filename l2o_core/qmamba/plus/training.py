@@ -19,6 +19,7 @@ from l2o_core.qmamba.plus.policy import PlusPolicy, decision_period, feature_cou
 from l2o_core.qmamba.recipes import TRAINING_STREAM, TWINS, PlusRecipe
 
 _DIMENSIONS = (5, 5, 5, 10, 10, 10, 20, 20, 50)
+_UNIMODAL = (1, 11, 12, 13, 14)
 _BUMPS = 6
 
 
@@ -86,8 +87,10 @@ class PlusTrainer(Rounds[PlusRecipe, Network]):
         if algorithm is None:
             algorithm, length = own_algorithm(round(math.exp(rng.uniform(*np.log(settings.budgets)))))
         checkpoint, period = self._checkpoint(), length if settings.blind else decision_period(settings.hold, length)
+        turns = [*range(len(TRAINING)), *map(TRAINING.index, _UNIMODAL * (settings.emphasis - 1))]
+        turns = turns[::2] + turns[1::2] if settings.emphasis > 1 else turns
         for task in range(settings.tasks):
-            index = (self.done * settings.tasks + task) % len(TRAINING)
+            index = turns[(self.done * settings.tasks + task) % len(turns)]
             function = draw(TRAINING[index], rng.choice(_DIMENSIONS), np.random.RandomState(rng.integers(2**32)))
             function = function.unrotated() if self._own and rng.random() < 0.3 else function
             for _ in range(TWINS):
