@@ -53,8 +53,7 @@ def gap_against_time(runs: Runs) -> Picture:
                 elif method in (*SOLVERS, ORACLE) and gap < 2.1 * part["gap_percent"].median():
                     panel.plot(seconds, gap, "x", color="0.3")
                     panel.annotate(method, (seconds, gap), (4, -2), textcoords="offset points", fontsize=7)
-            panel.set(title=problem, xlabel="seconds", ylabel="gap, %", xscale="log")
-            panel.margins(x=0.15)
+            panel.set(title=problem, xlabel="seconds", ylabel="gap, %", xlim=(0, 1.15 * part["seconds"].max()))
         for colour, method in zip(PALETTE, selectors, strict=False):
             drawn.panels[0].plot([], [], color=colour, linewidth=5, label=method)
         for strategy, marker in _MARKERS.items():
