@@ -10,8 +10,8 @@ from l2o_core.workbook.output import SCORECARD_MARK
 _INTRODUCTION = """# Scorecard
 
 A claim is **reproduced** when its whole 95% interval keeps the rule, **not reproduced** when none of it does, and
-**inconclusive** otherwise. Each notebook says what its intervals cover; none covers chance in training. *Published* is
-the same statistic of the paper's numbers, and is empty where the paper has none.
+**inconclusive** otherwise. Each notebook says what its intervals cover; most leave out chance in training.
+*Published* is the same statistic of the paper's numbers, and is empty where the paper has none.
 """
 
 
