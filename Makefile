@@ -3,22 +3,24 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 ORACLE := .venv/.oracle
 
-.PHONY: reproduce test test-library test-notebooks lint results notebooks lab lock
+.PHONY: reproduce test test-routing test-others lint results notebooks lab lock
 
 # Every table at the quick profile, in runs/quick/. Try: make reproduce ARGS="--profile full"
 reproduce: $(INSTALLED)
 	$(BIN)/l2o reproduce $(ARGS)
 
 test: lint $(ORACLE)
-	$(MAKE) --jobs 2 test-library test-notebooks
+	$(MAKE) --jobs 2 test-routing test-others
 	$(BIN)/pytest --nbval --nbval-current-env notebooks/*.ipynb
 
-# These two run side by side, each on one thread and with its own kernel cache.
-test-library: $(ORACLE)
-	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR="$(CURDIR)/.numba_cache" $(BIN)/pytest -q -m "not notebooks"
+# These two halves run side by side, each on one thread. They are split by method, so that each compiles its own kernels.
+ROUTING := routing or selection or elg or 90_speed
 
-test-notebooks: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m notebooks
+test-routing: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -k "$(ROUTING)"
+
+test-others: $(ORACLE)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -k "not ($(ROUTING))"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -1,3 +1,6 @@
+import json
+from dataclasses import asdict, fields
+
 import numpy as np
 import pytest
 
@@ -5,6 +8,7 @@ from l2o_core.errors import UserError
 from l2o_core.madac import models
 from l2o_core.nn import checkpoints
 from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.paths import WEIGHTS
 from l2o_core.qmamba import models as qmamba
 from l2o_core.ribbo import models as ribbo
 from l2o_core.routing import models as routing
@@ -71,3 +75,12 @@ def test_a_training_broken_off_after_every_round_gives_the_same_weights(method, 
         stops += 1
     assert stops > 0
     assert Checkpoint.load(broken).digest == Checkpoint.load(whole).digest
+
+
+@pytest.mark.parametrize("method", [models, selection, qmamba], ids=lambda method: method.__name__)
+def test_shipped_weights_have_todays_recipes(method, benchmark_folder):
+    """A setting that a file does not record has its default."""
+    for name in (name for name in method.CATALOGUE.names if (WEIGHTS / f"{name}.safetensors").exists()):
+        recipe = method.recipe_for(name, "full")
+        defaults = {field.name: field.default for field in fields(recipe)}
+        assert json.dumps(defaults | method.shipped(name).origin["recipe"]) == json.dumps(asdict(recipe)), name

@@ -24,7 +24,7 @@ from l2o_core.workbook import driver
         ("reproduce table1 -p algorithms Alg3", "Unknown algorithm 'Alg3'"),
         ("reproduce -p runs", "-p takes a name and a value"),
         ("reproduce --jobs -2", "jobs must be from 0"),
-        ("train madac", "Unknown model 'madac'. Choose from: dqn-3"),
+        ("train madac", "Unknown model 'madac'. Choose from: dqn-1-3"),
         ("train madac-3 --minutes 0", "--minutes must be above 0"),
         ("train madac-3 --device abacus", "Cannot train on 'abacus'"),
     ],
@@ -49,7 +49,7 @@ def test_list_names_the_notebooks(l2o, capsys):
     assert numbers == "10 20 21 22 23 30 31 32 33 40 41 42 43 44 50 51 52 53 90"
 
 
-@pytest.mark.parametrize(("problem", "numbers"), [("DTLZ2_3", ["10"]), ("X-n101-k25", ["30", "33"])])
+@pytest.mark.parametrize(("problem", "numbers"), [("DTLZ2_3", ["10"]), ("X-n101-k25", ["30", "33", "44"])])
 def test_a_problem_alone_picks_the_notebooks_that_have_it(problem, numbers, tmp_path):
     planned = driver.plan(driver.find(()), {"out": str(tmp_path)}, {"problems": problem}, named=False)
     assert [notebook.name[:2] for notebook in planned] == numbers
