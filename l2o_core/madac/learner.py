@@ -12,6 +12,7 @@ from l2o_core.madac.policies import INPUT_LIMIT, allowed_outputs
 from l2o_core.madac.recipes import Recipe
 from l2o_core.madac.replay import Transitions
 from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.nn.layers import mlp
 
 
 class Mixer(nn.Module):
@@ -19,12 +20,8 @@ class Mixer(nn.Module):
 
     def __init__(self, heads: int, inputs: int, width: int = 32, hidden: int = 64) -> None:
         super().__init__()
-
-        def hyper(middle: int, outputs: int) -> nn.Module:
-            return nn.Sequential(nn.Linear(inputs, middle), nn.ReLU(), nn.Linear(middle, outputs))
-
-        self.first, self.second = hyper(hidden, heads * width), hyper(hidden, width)
-        self.bias, self.level = nn.Linear(inputs, width), hyper(width, 1)
+        self.first, self.second = mlp(inputs, hidden, heads * width), mlp(inputs, hidden, width)
+        self.bias, self.level = nn.Linear(inputs, width), mlp(inputs, width, 1)
 
     def forward(self, values: Tensor, state: Tensor) -> Tensor:
         """[head, batch] and [batch, input] to [batch]."""

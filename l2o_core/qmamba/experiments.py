@@ -26,12 +26,11 @@ def kind(method: str) -> str:
     return "improved" if method == PLUS else "control" if method in (*CONTROLS, *RIVALS) else "reproduced"
 
 
-def model_of(method: str, algorithm: str, variant: str = CORRECTED) -> str:
+def model_of(method: str, algorithm: str, variant: str) -> str:
     """Empty for a method that has none."""
     if method in (RANDOM, *RIVALS):
         return ""
-    trained_on = RELEASED if method in BASELINES else variant
-    return model_name({FIXED: "fixed"}.get(method, method).replace("(", "").replace(")", ""), algorithm, trained_on)
+    return model_name({FIXED: "fixed"}.get(method, method).replace("(", "").replace(")", ""), algorithm, variant)
 
 
 class QMambaParameters(GridParameters):

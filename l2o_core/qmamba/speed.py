@@ -13,7 +13,7 @@ from l2o_core.errors import requiring_benchmark
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.optimizer import minimize
 from l2o_core.problems.noiseless import TEST, published
-from l2o_core.qmamba.algorithms import ALGORITHMS, RELEASED, VARIANTS
+from l2o_core.qmamba.algorithms import ALGORITHMS, RELEASED
 from l2o_core.qmamba.episode import Episode
 from l2o_core.qmamba.models import model_name
 from l2o_core.qmamba.policy import QMambaPolicy
@@ -24,7 +24,7 @@ from l2o_core.workbook.statistics import Estimate, spread
 from l2o_core.workbook.tables import Table
 
 PROBLEMS = ("mamba",)
-MODELS = [model_name("Q-Mamba", algorithm, variant) for algorithm in ALGORITHMS for variant in VARIANTS[:1]]
+MODELS = [model_name("Q-Mamba", algorithm, RELEASED) for algorithm in ALGORITHMS]
 _MINIMIZE = "import l2o_core\nl2o_core.minimize(lambda x: abs(x - 1).sum(), [(-5, 5)] * 10, {}, 'qmamba')\n"
 _BLOCK = "from l2o_core.qmamba.speed import block_seconds\nblock_seconds({!r}, {}, 1)\n"
 
