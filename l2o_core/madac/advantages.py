@@ -7,16 +7,8 @@ baseline that sees the true IGD removes most of that noise. Only training uses i
 import numpy as np
 
 from l2o_core.jit import Floats, Ints
-from l2o_core.madac.episode import Episode
 
 _RIDGE = 1e-3
-
-
-def context(episode: Episode, epsilon: float) -> Floats:
-    """What the baseline is told before a decision."""
-    adaptations = sum(action[0] for action in episode.actions)
-    igds = np.array([1, episode.igds[-1], episode.best_igd]) / episode.igds[0]
-    return np.array([episode.total_reward, *igds, *episode.state[4:7], adaptations, epsilon])
 
 
 def _fitted(inputs: Floats, outputs: Floats) -> Floats:

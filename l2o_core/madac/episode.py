@@ -86,6 +86,11 @@ class Episode:
         summarise(self._history, self.t, state)
         return state
 
+    def context(self) -> list[float]:
+        """What the baseline of `advantages.py` is told before a decision."""
+        igds = np.array([1, self.igds[-1], self.best_igd]) / self.igds[0]
+        return [self.total_reward, *igds, *self.state[4:7], sum(action[0] for action in self.actions)]
+
     def step(self, action: Action) -> float:
         """Run one generation of differential evolution as the agents chose, and return their reward."""
         if not np.iterable(action) or tuple(action) not in _LEGAL:

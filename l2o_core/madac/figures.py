@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
+from l2o_core.madac.columns import SPLITS
 from l2o_core.madac.episode import ACTION_COUNTS, AGENTS, Episode
 from l2o_core.madac.policies import Static
-from l2o_core.madac.rq1 import COLUMNS, SPLITS
+from l2o_core.madac.rq1 import COLUMNS
 from l2o_core.madac.runs import PERIODS
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.plots import LINES, PALETTE, Picture, band, picture
 
-_INKS = (*PALETTE, "black", "navy")
-_COLOURS = dict(zip(COLUMNS, (_INKS[i] for i in (0, 1, 8, 4, 10, 2, 7, 9, 11, 3, 5)), strict=True))
+_INKS = (*PALETTE, "black", "navy", "salmon", "crimson")
+_COLOURS = dict(zip(COLUMNS, (_INKS[i] for i in (0, 1, 8, 4, 10, 2, 7, 9, 11, 3, 5, 12, 13)), strict=True))
 _PROGRESS = np.linspace(0, 1, PERIODS + 1)
 
 
@@ -61,7 +62,7 @@ def convergence(runs: Runs) -> Picture:
 def fronts(runs: Runs) -> Picture:
     """The first run's last population: in space for three objectives, else in parallel coordinates."""
     problems = _some(("DTLZ2_3", "WFG9_3", "WFG9_5"), runs.problems)
-    methods = _some(("MOEA/D", "DQN", "Best static", "MA-DAC"), runs.methods)
+    methods = _some(("MOEA/D", "Best static", "MA-DAC", "MA-DAC+"), runs.methods)
     title = "Last populations of the first run, with each objective divided by its largest value on the front"
     with picture(title, len(problems) * len(methods), len(methods), size=(2.5, 2.2)) as drawn:
         for (problem, method), panel in zip(((p, m) for p in problems for m in methods), drawn.panels, strict=True):

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from l2o_core.madac.features import FEATURE_NAMES, KNOWN_FEATURES
+from l2o_core.madac.games import action_counts
 from l2o_core.madac.policies import INPUT_LIMIT, allowed_outputs
 from l2o_core.madac.recipes import Recipe
 from l2o_core.madac.replay import Transitions
@@ -31,7 +32,7 @@ class Mixer(nn.Module):
 
 
 class QNetworks(nn.Module):
-    """Independent ReLU networks, one per head, run as one batched product: [batch, 22] to [head, batch, output]."""
+    """Independent ReLU networks, one per head, run as one batched product: [batch, input] to [head, batch, output]."""
 
     shift: Tensor
     scale: Tensor
@@ -73,13 +74,13 @@ class Learner(nn.Module):
     allowed: Tensor
     reward_sums: Tensor  # count, sum and sum of squares of every reward sampled
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, inputs: int = len(FEATURE_NAMES)) -> None:
         super().__init__()
-        self.recipe = recipe
-        self.register_buffer("allowed", torch.from_numpy(allowed_outputs(recipe.joint, recipe.frozen)))
+        self.recipe, self._counts = recipe, action_counts(recipe)
+        self.register_buffer("allowed", torch.from_numpy(allowed_outputs(recipe.joint, recipe.frozen, self._counts)))
         self.register_buffer("reward_sums", torch.zeros(3, dtype=torch.float64))
         _, heads, outputs = self.allowed.shape
-        self.online = QNetworks(heads, (len(FEATURE_NAMES), *recipe.hidden, outputs), recipe.seed, recipe.mixing)
+        self.online = QNetworks(heads, (inputs, *recipe.hidden, outputs), recipe.seed, recipe.mixing)
         self.target = copy.deepcopy(self.online).requires_grad_(False)
 
     def standardise_inputs(self, states: Tensor) -> None:
@@ -93,7 +94,7 @@ class Learner(nn.Module):
         self.target.load_state_dict(self.online.state_dict())
 
     def team_value(self, state: Tensor, output: Tensor) -> Tensor:
-        """The sum or mixture of Q_i(s, a_i): states [batch, 22] and outputs [batch, head] to [batch]."""
+        """The sum or mixture of Q_i(s, a_i): states [batch, input] and outputs [batch, head] to [batch]."""
         return self.online.fitted(state, output.T).sum(dim=0)
 
     @torch.no_grad()
@@ -112,7 +113,7 @@ class Learner(nn.Module):
         """The mean squared error of the team's value."""
         state = batch["state"]
         if self.recipe.input_noise:
-            noise = rng.standard_normal(state.shape, np.float32) * (np.arange(len(FEATURE_NAMES)) >= KNOWN_FEATURES)
+            noise = rng.standard_normal(state.shape, np.float32) * (np.arange(state.shape[1]) >= KNOWN_FEATURES)
             state = state + self.recipe.input_noise * self.online.scale.nan_to_num(posinf=0) * state.new_tensor(noise)
         goal = self.bootstrapped_goal(batch) if self.recipe.trace is None else batch["advantage"]
         fitted = self.online.fitted(state, batch["output"].T)
@@ -132,4 +133,5 @@ class Learner(nn.Module):
             if "." in name:
                 tensors[name] = tensor.astype(np.float16)
         config = {"features": 1, "joint": self.recipe.joint, "decisions": self.recipe.decisions}
-        return Checkpoint(tensors, config | ({"frozen": list(self.recipe.frozen)} if self.recipe.frozen else {}), {})
+        extras = {"frozen": self.recipe.frozen, "counts": self._counts}
+        return Checkpoint(tensors, config | {name: list(value) for name, value in extras.items() if value}, {})

@@ -42,6 +42,7 @@ def model_name(kind: str, m: int) -> str:
 
 
 RECIPES = {model_name(name, m): make(m) for name, make in _MAKERS.items() for m in OBJECTIVE_COUNTS} | {
+    "madac-plus": recipes.plus(),
     "madac-mixed": recipes.mixed_vdn(),
     **{f"madac-mixed-without-{agent + 1}": replace(recipes.mixed_vdn(), frozen=(agent,)) for agent in range(4)},
     **{f"madac-3-seed-{n}": _tuned(3, seed=Recipe.seed + 10**9 * n) for n in SEEDS},
@@ -57,16 +58,14 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe | RaceRecipe:
     recipe = replace(RECIPES[name], seed=RECIPES[name].seed + seed, horizon=HORIZONS[profile])
     if isinstance(recipe, RaceRecipe):
         return replace(recipe, stages=_SHORT_RACES.get(profile, recipe.stages))
-    share = min(1, _MOST_STEPS[profile] / recipe.steps)
+    if recipe.game == "plus":  # its steps are whole periods, and each problem needs many episodes
+        short = recipes.shortened(recipe, _MOST_STEPS[profile] / 2 if profile in ("smoke", "quick") else math.inf)
+        count = math.ceil(len(recipe.problems) * short.steps / recipe.steps)
+        return replace(short, problems=recipe.problems[-count:], episodes_per_round=count)
     return replace(
-        recipe,
-        steps=round(recipe.steps * share),
+        recipes.shortened(recipe, _MOST_STEPS[profile]),
         decisions=recipe.decisions and min(recipe.decisions, recipe.horizon),
         steps_per_update=recipe.steps_per_update * recipe.horizon // HORIZON,
-        epsilon=tuple((round(step * share), value) for step, value in recipe.epsilon),
-        warm_up_episodes=math.ceil(recipe.warm_up_episodes * share),
-        target_period=math.ceil(recipe.target_period * share),
-        validation_runs=math.ceil(recipe.validation_runs * share),
     )
 
 

@@ -13,7 +13,7 @@ ARCHIVE = 315
 ADAPTED = 10  # subproblems that one adaptation moves
 MAX_NEIGHBOURS = 30
 SBX = -1  # in place of a DE operator's index: the baseline's crossover
-_LOCAL = 0.8  # how often the pool is the neighbourhood
+LOCAL = 0.8  # how often the pool is the neighbourhood
 _REPLACEMENTS = 2
 _WEIGHT_FLOOR = 1e-4
 
@@ -37,12 +37,12 @@ def _rescore(f: Floats, weights: Floats, ideal: Floats, scores: Floats, m: int) 
 
 
 @inner_kernel
-def _draw_parents(parents: Ints, count: int, neighbours: Ints, size: int, stream: Stream) -> None:
+def draw_parents(parents: Ints, count: int, neighbours: Ints, size: int, whole: int, stream: Stream) -> None:
     """Draw `count` members of the pool after `parents[0]`. DE's five differ from it and from each other."""
     drawn = 1
     while drawn <= count:
         pick = below(stream, size)
-        parents[drawn] = pick if size == POPULATION else neighbours[pick]
+        parents[drawn] = pick if size == whole else neighbours[pick]
         repeated = False
         for earlier in range(drawn):
             repeated |= parents[earlier] == parents[drawn]
@@ -95,8 +95,8 @@ def _generation(
     _rescore(f, weights, ideal, scores, m)
     for visit in range(POPULATION):
         i = parents[0] = order[visit]
-        size = neighbourhood if uniform(stream) < _LOCAL else POPULATION
-        _draw_parents(parents, 1 if operator == SBX else 5, neighbours[i], size, stream)
+        size = neighbourhood if uniform(stream) < LOCAL else POPULATION
+        draw_parents(parents, 1 if operator == SBX else 5, neighbours[i], size, POPULATION, stream)
         if operator == SBX:
             crossover(x[i], x[parents[1]], pair[0], pair[1], stream)
         else:
@@ -129,7 +129,7 @@ def _generation(
 
 
 @kernel
-def _neighbourhoods(weights: Floats) -> Ints:
+def neighbourhoods(weights: Floats) -> Ints:
     """Each weight vector's 30 nearest, nearest first, as the first columns of a row."""
     m, n = weights.shape
     nearest, distances = np.zeros((n, MAX_NEIGHBOURS + 1), np.int64), np.empty(MAX_NEIGHBOURS + 1)
@@ -174,7 +174,7 @@ class Moead:
 
     def _set_weights(self, weights: Floats) -> None:
         self.weights, self._floored = weights, np.maximum(weights, _WEIGHT_FLOOR)
-        self.neighbours = _neighbourhoods(weights)
+        self.neighbours = neighbourhoods(weights)
 
     def evolve(self, neighbourhood: int, operator: int, scale: float, children: int = 1) -> tuple[Floats, Floats]:
         """Run one generation and return its children's x and f. Only `SBX` can make two `children` a visit."""

@@ -39,13 +39,14 @@ def _spread(room: float, gap: float, u: float) -> float:
 
 
 @inner_kernel
-def crossover(own: Floats, mate: Floats, first: Floats, second: Floats, stream: Stream) -> None:
-    """Bounded SBX. As in the authors' library, a variable is crossed only where the mate's value is larger."""
+def crossover(own: Floats, mate: Floats, first: Floats, second: Floats, stream: Stream, one_sided: bool = True) -> None:
+    """Bounded SBX. `one_sided`, as in the authors' library, crosses a variable only where the mate's is larger."""
     for j in range(len(own)):
         low, high = own[j], mate[j]
-        gap = high - low
+        gap = high - low if one_sided else abs(high - low)
         coin = uniform(stream)
         if (coin < 0.5) & (gap > EPSILON):
+            low, high = min(low, high), max(low, high)
             u, middle = uniform(stream), (low + high) / 2
             low, high = middle - _spread(low, gap, u) * gap / 2, middle + _spread(1 - high, gap, u) * gap / 2
             if coin < 0.25:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -11,6 +12,38 @@ from l2o_core.madac.episode import ACTION_COUNTS, DEFAULT_ACTION, JOINT_ACTIONS,
 from l2o_core.nn.checkpoints import Checkpoint
 
 INPUT_LIMIT = 5.0  # standardised features are clipped to this
+
+
+class Game(Protocol):
+    """What Q-policies and their training need of an episode. `Episode` explains the members."""
+
+    t: int
+    length: int
+    stagnation: int
+    rng: np.random.Generator
+    actions: list[Action]
+
+    @property
+    def done(self) -> bool: ...
+
+    @property
+    def can_adapt(self) -> bool: ...
+
+    @property
+    def state(self) -> Floats: ...
+
+    @property
+    def total_reward(self) -> float: ...
+
+    def context(self) -> list[float]: ...
+
+    def step(self, action: Action) -> float: ...
+
+
+def played(game: Game, policy: "QPolicy") -> Game:
+    while not game.done:
+        game.step(policy(game))
+    return game
 
 
 @dataclass(frozen=True)
@@ -54,11 +87,14 @@ class Bandits:
         return action
 
 
-def allowed_outputs(joint: bool, frozen: Sequence[int] = ()) -> Bools:
+def allowed_outputs(joint: bool, frozen: Sequence[int] = (), counts: Sequence[int] = ()) -> Bools:
     """Which outputs may be chosen, as [can adapt, head, output]. A `frozen` agent has only its default.
 
-    VDN has one head of four outputs per agent; DQN has one head with an output per joint action.
+    VDN has one head of four outputs per agent; DQN has one head with an output per joint action. Agents other
+    than the paper's give their `counts` of actions, which are always allowed.
     """
+    if counts:
+        return np.tile(np.arange(max(counts)) < np.array(counts)[:, None], (2, 1, 1))
     allowed = np.ones((2, 1, len(JOINT_ACTIONS)) if joint else (2, 4, 4), bool)
     if joint:
         allowed[0, 0] = [action[0] == 0 for action in JOINT_ACTIONS]
@@ -78,7 +114,7 @@ class QPolicy:
         self._shift, self._scale = tensors.pop("shift"), tensors.pop("scale")
         self._layers = [(tensors[f"weight.{i}"], tensors[f"bias.{i}"]) for i in range(len(tensors) // 2)]
         self._joint, self._decisions = checkpoint.config["joint"], checkpoint.config["decisions"]
-        self.allowed = allowed_outputs(self._joint, checkpoint.config.get("frozen", ()))
+        self.allowed = allowed_outputs(self._joint, *(checkpoint.config.get(key, ()) for key in ("frozen", "counts")))
         self._penalty = np.where(self.allowed, 0, -np.inf)
 
     def values(self, state: Floats) -> Floats:
@@ -95,11 +131,14 @@ class QPolicy:
     def action(self, outputs: Ints) -> Action:
         return JOINT_ACTIONS[outputs[0]] if self._joint else tuple(outputs.tolist())
 
-    def holds(self, episode: Episode) -> bool:
+    def decide(self, state: Floats, can_adapt: bool = True) -> Action:
+        return self.action(self.best_outputs(state, can_adapt))
+
+    def holds(self, episode: Game) -> bool:
         """Whether the last decision still stands."""
         return bool(self._decisions and episode.t % math.ceil(episode.length / self._decisions))
 
-    def __call__(self, episode: Episode) -> Action:
+    def __call__(self, episode: Game) -> Action:
         if self.holds(episode):
             return episode.actions[-1]
-        return self.action(self.best_outputs(episode.state, episode.can_adapt))
+        return self.decide(episode.state, episode.can_adapt)

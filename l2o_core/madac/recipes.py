@@ -1,5 +1,6 @@
 """How each policy is trained."""
 
+import math
 from dataclasses import dataclass, replace
 
 from l2o_core.madac.episode import HORIZON
@@ -17,6 +18,7 @@ class Recipe:
 
     problems: tuple[str, ...]
     steps_per_update: int
+    game: str = "moead"  # or "sigmoid" or "plus"; see `games.py`
     seed: int = 2022
     horizon: int = HORIZON
     adaptation: bool = True
@@ -69,6 +71,19 @@ def training_problems(m: int) -> tuple[str, ...]:
     return tuple(f"{family}_{m}" for family in TRAINING_FAMILIES)
 
 
+def shortened(recipe: Recipe, steps: float) -> Recipe:
+    """The recipe cut to at most so many steps, with every schedule shrunk to match."""
+    share = min(1, steps / recipe.steps)
+    return replace(
+        recipe,
+        steps=round(recipe.steps * share),
+        epsilon=tuple((round(step * share), value) for step, value in recipe.epsilon),
+        warm_up_episodes=math.ceil(recipe.warm_up_episodes * share),
+        target_period=math.ceil(recipe.target_period * share),
+        validation_runs=math.ceil(recipe.validation_runs * share),
+    )
+
+
 def published_vdn(m: int) -> Recipe:
     return Recipe(training_problems(m), steps_per_update=HORIZON * m)
 
@@ -96,6 +111,58 @@ def tuned_vdn(m: int) -> Recipe:
 def mixed_vdn() -> Recipe:
     """MA-DAC (M): the same budget, spread over all nine training problems."""
     return replace(tuned_vdn(3), problems=tuple(p for m in OBJECTIVE_COUNTS for p in training_problems(m)))
+
+
+def plus() -> Recipe:
+    """MA-DAC+. A step is a decision, of which an episode has twenty."""
+    return replace(
+        tuned_vdn(3),
+        game="plus",
+        problems=(*mixed_vdn().problems, *(f"shaped_{number}" for number in range(191))),
+        steps=240_000,
+        steps_per_update=40,
+        withheld=(),
+        input_noise=0.3,
+        decisions=None,
+        epsilon=((60_000, 1.0), (140_000, 0.35)),
+        episodes_per_round=200,
+        warm_up_episodes=3000,
+        trace=0.9,
+    )
+
+
+def published_sigmoid(problem: str, mixing: str) -> Recipe:
+    return Recipe(
+        (problem,),
+        steps_per_update=10,
+        game="sigmoid",
+        steps=1_050_000,
+        mixing=mixing,
+        hidden=(32, 32),
+        epsilon=((0, 1.0), (5_000, 0.05)),
+        episodes_per_round=1,
+        buffer=50_000,
+        validation_problems=(problem,),
+        validation_runs=200,
+    )
+
+
+def tuned_sigmoid(problem: str, mixing: str) -> Recipe:
+    """No action changes a later reward, so nothing is lost by fitting each step's own."""
+    return replace(
+        published_sigmoid(problem, mixing),
+        steps=150_000,
+        steps_per_update=20,
+        standardise_inputs=True,
+        epsilon=((0, 1.0), (20_000, 0.1)),
+        episodes_per_round=10,
+        warm_up_episodes=100,
+        discount=0.0,
+        batch=256,
+        whole_episodes=False,
+        learning_rate=3e-3,
+        anneal=True,
+    )
 
 
 def dqn(m: int, adaptation: bool) -> Recipe:

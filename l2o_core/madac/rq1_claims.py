@@ -5,28 +5,23 @@ from functools import partial
 
 import numpy as np
 
-from l2o_core.madac.rq1 import REFERENCE, SPLITS, published, published_means
+from l2o_core.madac.columns import SPLITS, TEST, published
+from l2o_core.madac.rq1 import REFERENCE, quoted_means
 from l2o_core.workbook.cells import Runs
-from l2o_core.workbook.claims import Claim, NotTested
-from l2o_core.workbook.statistics import MIN_RUNS, Estimate, bootstrap, geometric_ratio, marks
+from l2o_core.workbook.claims import Claim, NotTested, require
+from l2o_core.workbook.statistics import Estimate, bootstrap, geometric_ratio, marks
 
 _BASELINES = ("MOEA/D", "DQN", "MA-UCB")
 _ALL = list(SPLITS)
-_TEST = [problem for problem in SPLITS if SPLITS[problem] == "test"]
 _Statistic = Callable[..., np.ndarray]
 
 
 def _measure(runs: Runs, statistic: _Statistic, methods: Sequence[str], problems: list[str], whole: bool) -> Estimate:
     """Bootstrap the statistic on those of `problems` that were run. With `whole`, all must have been."""
-    present = [problem for problem in problems if problem in runs.problems]
-    if missing := [method for method in methods if method not in runs.methods]:
-        raise NotTested(f"needs {' and '.join(missing)}")
-    if not present or (whole and present != problems):
-        raise NotTested(f"needs all {len(problems)} problems" if whole else "needs a test problem")
-    samples = [runs.values(method, "igd", present) for method in methods]
-    if samples[0].shape[1] < MIN_RUNS:
-        raise NotTested(f"needs {MIN_RUNS} runs or more")
-    return bootstrap(statistic, *samples)
+    require(runs, methods, problems if whole else ())
+    if not (present := [problem for problem in problems if problem in runs.problems]):
+        raise NotTested("needs a test problem")
+    return bootstrap(statistic, *(runs.values(method, "igd", present) for method in methods))
 
 
 def _worst_ratio(ours: np.ndarray, *rivals: np.ndarray) -> np.ndarray:
@@ -43,12 +38,12 @@ def _count_within(low: float, high: float, paper: np.ndarray, values: np.ndarray
 
 
 def claims(runs: Runs) -> list[Claim]:
-    """The paper's claims, then a sceptic's, then whether our numbers match the paper's."""
+    """The paper's claims, then a sceptic's, then whether our numbers match the paper's, then MA-DAC+'s."""
 
     def beats(text: str, rivals: Sequence[str], problems: list[str] = _ALL, method: str = REFERENCE) -> Claim:
         quoted = None
         if (present := [p for p in problems if p in runs.problems]) and set(rivals) <= set(_BASELINES):
-            quoted = float(_worst_ratio(*(published_means(name, present) for name in (method, *rivals))))
+            quoted = float(_worst_ratio(*(quoted_means(name, present) for name in (method, *rivals))))
         statistic = "geometric-mean IGD ratio" + " to the best rival" * (len(rivals) > 1)
         return Claim(
             text, statistic, "<", 1, partial(_measure, runs, _worst_ratio, (method, *rivals), problems, False), quoted
@@ -58,11 +53,12 @@ def claims(runs: Runs) -> list[Claim]:
         return partial(_measure, runs, statistic, methods, _ALL, True)
 
     def near(method: str, low: float, high: float) -> Callable[[], Estimate]:
-        return on_all(partial(_count_within, low, high, published_means(method, _ALL)), method)
+        return on_all(partial(_count_within, low, high, quoted_means(method, _ALL)), method)
 
-    def reaches(text: str, method: str) -> Claim:
-        ratio = partial(geometric_ratio, reference=published_means(method, _ALL))
-        return Claim(text, "geometric-mean IGD over published", "<=", 1, on_all(ratio, method))
+    def reaches(text: str, method: str, problems: list[str] = _ALL, bound: float = 1) -> Claim:
+        ratio = partial(geometric_ratio, reference=quoted_means(method, problems))
+        measure = partial(_measure, runs, ratio, [method], problems, True)
+        return Claim(text, "geometric-mean IGD over published", "<=", bound, measure)
 
     quoted_wins = float((published().query("mark == '-'").groupby("problem").size() == len(_BASELINES)).sum())
     return [
@@ -75,10 +71,10 @@ def claims(runs: Runs) -> list[Claim]:
             on_all(_clean_wins, REFERENCE, *_BASELINES),
             quoted_wins,
         ),
-        beats("MA-DAC generalises: it beats all three on the test problems", _BASELINES, _TEST),
+        beats("MA-DAC generalises: it beats all three on the test problems", _BASELINES, TEST),
         beats("With the published recipe, MA-DAC beats all three", _BASELINES, method="MA-DAC (published recipe)"),
         beats("MA-DAC beats the best static setting", ["Best static"]),
-        beats("MA-DAC beats the best static setting on the test problems", ["Best static"], _TEST),
+        beats("MA-DAC beats the best static setting on the test problems", ["Best static"], TEST),
         beats(
             "With the published recipe, MA-DAC beats the best static setting",
             ["Best static"],
@@ -95,4 +91,6 @@ def claims(runs: Runs) -> list[Claim]:
         Claim("MA-DAC's IGD is as published", "problems at most 3% above", ">=", 20, near(REFERENCE, 0, 1.03)),
         reaches("MA-DAC reaches the published IGD on average", REFERENCE),
         reaches("The published recipe reaches the published IGD on average", "MA-DAC (published recipe)"),
+        reaches("MA-DAC+ is 5% ahead of the published MA-DAC on the test problems", "MA-DAC+", TEST, 0.95),
+        beats("MA-DAC+ beats its fixed setting on the test problems", ["MA-DAC+ (fixed setting)"], TEST, "MA-DAC+"),
     ]

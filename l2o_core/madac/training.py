@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from l2o_core.madac.advantages import advantages, context
-from l2o_core.madac.episode import Episode
+from l2o_core.madac.advantages import advantages
+from l2o_core.madac.games import start
 from l2o_core.madac.learner import Learner
-from l2o_core.madac.policies import QPolicy
+from l2o_core.madac.policies import QPolicy, played
 from l2o_core.madac.recipes import TRAINING_STREAM, VALIDATION_STREAM, Recipe
 from l2o_core.madac.replay import Replay, transitions
 from l2o_core.nn.checkpoints import Checkpoint
-from l2o_core.problems.multiobjective import Problem
 
 
 class QTrainer:
@@ -21,9 +20,10 @@ class QTrainer:
 
     def __init__(self, settings: Recipe, device: str = "cpu") -> None:
         self.settings, self._device = settings, device
-        self._learner = Learner(settings).to(device)
+        games = [start(settings, problem, 0) for problem in settings.problems]
+        self._learner = Learner(settings, len(games[0].state)).to(device)
         self._optimizer = torch.optim.Adam(self._learner.online.parameters(), settings.learning_rate, fused=True)
-        lengths = [settings.horizon * Problem(name).n_obj for name in settings.problems]
+        lengths = [game.length for game in games]
         most = (settings.steps // min(lengths) + 1) * (settings.decisions or max(lengths))
         self._replay = Replay(settings.buffer or most)
         self._steps = self._updates = 0
@@ -54,13 +54,13 @@ class QTrainer:
         cycle, position = divmod(self._episodes, len(settings.problems))
         problem = str(np.random.default_rng((settings.seed, cycle)).permutation(settings.problems)[position])
         seed = (TRAINING_STREAM, settings.seed, self._episodes)
-        episode = Episode(problem, seed, settings.horizon, settings.adaptation, settings.reward)
+        episode = start(settings, problem, seed)
         epsilon = float(np.interp(self._steps, *np.transpose(settings.epsilon)))
         states, contexts, can_adapt, outputs, rewards = [], [], [], [], []
         while not (episode.done or (settings.stop_on_stagnation and episode.stagnation > episode.length / 10)):
             states.append(episode.state)
             if settings.trace is not None:
-                contexts.append(context(episode, epsilon))
+                contexts.append([*episode.context(), epsilon])
             can_adapt.append(episode.can_adapt)
             outputs.append(policy.best_outputs(states[-1], can_adapt[-1]))
             for head, allowed in enumerate(policy.allowed[int(can_adapt[-1])]):
@@ -113,18 +113,19 @@ class QTrainer:
         settings, checkpoint = self.settings, self._learner.checkpoint()
         policy = QPolicy(checkpoint)
         episodes = (
-            Episode(problem, (VALIDATION_STREAM, settings.seed, run), settings.horizon, settings.adaptation)
+            start(settings, problem, (VALIDATION_STREAM, settings.seed, run))
             for problem in settings.validation_problems
             for run in range(settings.validation_runs)
         )
-        score = float(np.mean([episode.play(policy).total_reward for episode in episodes]))
+        score = float(np.mean([played(episode, policy).total_reward for episode in episodes]))
         if all(score > earlier for _, earlier in self._validations):
             self._best = {name: torch.from_numpy(tensor) for name, tensor in checkpoint.tensors.items()}
         self._validations.append((self._steps, score))
 
-    def export(self) -> Checkpoint:
+    def export(self, best: bool = True) -> Checkpoint:
+        """The weights that validated `best`, or else the last."""
         last = self._learner.checkpoint()
-        tensors = {name: tensor.numpy() for name, tensor in self._best.items()} or last.tensors
+        tensors = {name: tensor.numpy() for name, tensor in self._best.items() if best} or last.tensors
         origin = {"steps": self._steps, "updates": self._updates, "validations": self._validations}
         return replace(last, tensors=tensors, origin=origin)
 

@@ -1,6 +1,6 @@
 """Significance marks and intervals. Values are arrays [..., problem, run], and lower is better."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,14 @@ def marks(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     test = stats.mannwhitneyu(values, reference, axis=-1, method="exact" if exact else "asymptotic")
     lower = test.statistic < values.shape[-1] * reference.shape[-1] / 2
     return np.where(test.pvalue < LEVEL, np.where(lower, "+", "-"), "~")
+
+
+def paired_mark(values: np.ndarray, reference: np.ndarray) -> str:
+    """As `marks`, for two methods' values on the same instances (Wilcoxon signed-rank)."""
+    differences = (values - reference)[values != reference]
+    if not len(differences) or stats.wilcoxon(differences).pvalue >= LEVEL:
+        return "~"
+    return "+" if (np.sign(differences) * stats.rankdata(abs(differences))).sum() < 0 else "-"
 
 
 def geometric_ratio(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
@@ -61,11 +69,16 @@ def unpaired_interval(values: np.ndarray, others: np.ndarray) -> Estimate:
     return Estimate(float(values.mean() - others.mean()), float(low), float(high))
 
 
+def seed_margin(seeds: np.ndarray, trainings: Iterable[int]) -> float:
+    """Half the interval of a difference of means over so many `trainings` each, which vary as the `seeds` do."""
+    spread = seeds.std(ddof=1) * np.sqrt(sum(1 / count for count in trainings))
+    return float(stats.t.ppf(1 - LEVEL / 2, len(seeds) - 1) * spread)
+
+
 def seed_interval(seeds: np.ndarray, others: np.ndarray) -> Estimate:
     """The mean score of several trainings of one recipe, less that of others, which are taken to vary as much."""
-    half = stats.t.ppf(1 - LEVEL / 2, len(seeds) - 1) * seeds.std(ddof=1) * np.sqrt(1 / len(seeds) + 1 / len(others))
-    lead = float(seeds.mean() - others.mean())
-    return Estimate(lead, lead - float(half), lead + float(half))
+    lead, half = float(seeds.mean() - others.mean()), seed_margin(seeds, (len(seeds), len(others)))
+    return Estimate(lead, lead - half, lead + half)
 
 
 def spread(values: np.ndarray) -> Estimate:

@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -101,7 +100,7 @@ def test_an_interrupted_training_gives_the_same_weights(name, tmp_path):
     assert Checkpoint.load(pieces).digest == Checkpoint.load(whole).digest
 
 
-@pytest.mark.parametrize("name", [name for name in models.RECIPES if not re.match("madac-r|iql|qmix|dqn-1", name)])
+@pytest.mark.parametrize("name", [name for name in models.RECIPES if name != "madac-plus"])
 def test_shipped_weights_solve_a_problem(name):
     model, recipe = models.shipped(name), models.recipe_for(name, "full")
     assert {problem[:-2] for problem in recipe.problems} == {"DTLZ2", "WFG4", "WFG6"}
