@@ -68,7 +68,7 @@ def reproduce(
     """Run notebooks and write their tables, figures and scorecard. A run that was stopped resumes."""
     options = {"profile": profile, "retrain": retrain, "out": out, "jobs": jobs, "scheduler": scheduler}
     texts = dict(pair.partition("=")[::2] for pair in pairs or ())
-    planned = driver.plan(driver.find(names or ()), {**options, "fresh": fresh, "reuse": False}, texts, bool(names))
+    planned = driver.plan(driver.find(names or ()), {**options, "fresh": fresh, "reuse": False}, texts, names or ())
     failed = False
     for notebook, parameters in planned.items():
         try:

@@ -26,6 +26,7 @@ ORIGINS = {
     "hpo": "https://raw.githubusercontent.com/icdishb/hyperparameter-transfer-learning-evaluations/33fec5e9a8f01ba85e3de0f61090798b5232044d",
     "selection": "https://raw.githubusercontent.com/lamda-bbo/neural-solver-selection/51a580bf653bddb1e7e0b443d1b2fce6d927c318",
 }
+LENT: dict[str, Path] = {}  # on a cluster's worker, the files that the client sent
 
 
 class Unavailable(UserError):
@@ -50,7 +51,7 @@ def _matches(path: Path, checksum: str) -> bool:
 
 def fetch(name: str, download: bool = True) -> Path:
     """The checked file. Nothing is ever written into `L2O_DATA`."""
-    path, own = folder() / name, bool(os.environ.get("L2O_DATA"))
+    path, own = LENT.get(name, folder() / name), bool(os.environ.get("L2O_DATA"))
     (url,) = (ORIGINS[group] + name.removeprefix(group) for group in ORIGINS if name.startswith(f"{group}/"))
     if path.is_file():
         if not _matches(path, checksums()[name]):

@@ -31,7 +31,7 @@ METHODS = {
 MAX_HISTORY = 200_000_000  # coordinates of all the points that a result keeps
 
 
-def _box(bounds: ArrayLike | Bounds, limit: int) -> tuple[Point, Point]:
+def checked_bounds(bounds: ArrayLike | Bounds, limit: int) -> tuple[Point, Point]:
     try:
         box = np.array(np.column_stack([bounds.lb, bounds.ub]) if isinstance(bounds, Bounds) else bounds, dtype=float)
     except (TypeError, ValueError) as error:
@@ -85,7 +85,7 @@ class Optimizer:
     ) -> None:
         require_known("method", method, METHODS)
         chosen = METHODS[method]
-        self._low, self._high = _box(bounds, chosen.max_dimension)
+        self._low, self._high = checked_bounds(bounds, chosen.max_dimension)
         budget, most = (
             chosen.budget if budget is None else budget,
             min(chosen.max_budget, MAX_HISTORY // len(self._low)),

@@ -27,6 +27,13 @@ def _imports(source: str) -> list[str]:
 
 
 @cache
+def package_digest() -> str:
+    """SHA-256 of all our source, as text, so that it is the same on every system."""
+    paths = sorted((_ROOT / "l2o_core").rglob("*.py"), key=Path.as_posix)
+    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()
+
+
+@cache
 def source_digest(code: Callable[..., Any]) -> str:
     """SHA-256 of `code`, its module if that is ours, and every module of ours which that one imports in turn."""
     sources: dict[str, str] = {}

@@ -17,26 +17,23 @@ from l2o_core.workbook import driver
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.manifest import environment, read_manifest
 from l2o_core.workbook.scorecard import scorecard
-from l2o_core.workbook.store import read_runs
+from l2o_core.workbook.store import StoredRuns
 
 pytestmark = pytest.mark.replay
-outcomes = cache(lambda: read_runs(RESULTS))
+outcomes = cache(lambda: StoredRuns(RESULTS))
 
 
 def stored(parameters):
     """The stored runs of a notebook's grid, on the shipped weights."""
-    shipped = pkgutil.resolve_name(f"{type(parameters).__module__.rpartition('.')[0]}.models:shipped")
-    owner = rq1 if isinstance(parameters, rq1.Rq1Parameters) else type(parameters)
-    return Runs(
-        owner.grid(parameters, {name: shipped(name) for name in set(owner.model_names(parameters))}), outcomes()
-    )
+    shipped = pkgutil.resolve_name(f"l2o_core.{type(parameters).__module__.split('.')[1]}.models:shipped")
+    return Runs(parameters.grid({name: shipped(name) for name in set(parameters.model_names())}), outcomes())
 
 
 def replayed(cells, metric):
     return np.array([cell.run().metrics[metric] for cell in cells])
 
 
-@pytest.mark.parametrize("notebook", [n for n in driver.notebooks() if not n.on_request], ids=lambda n: n.name)
+@pytest.mark.parametrize("notebook", [n for n in driver.notebooks() if "10" <= n.name < "80"], ids=lambda n: n.name)
 def test_every_cell_is_stored_for_the_shipped_weights_and_can_go_to_a_worker(notebook):
     cells = stored(pkgutil.resolve_name(notebook.parameters)()).cells
     assert {cell.key for cell in pickle.loads(pickle.dumps(cells))} <= outcomes().keys()

@@ -49,7 +49,7 @@ class QMambaParameters(GridParameters):
             Cell(problem, method, seed, configured_run, settings, labels) for seed in self.seeds(_RUNS[self.profile])
         ]
 
-    def grid(self, models: Models) -> list[Cell]:
+    def grid(self, models: Models, prefix: str = "") -> list[Cell]:
         cells = []
         for problem, method, algorithm, variant in self.entries():
             model = models.get(model_of(method, algorithm, variant))

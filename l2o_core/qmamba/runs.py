@@ -31,15 +31,20 @@ def _seed(problem: str, seed: int) -> tuple[int, ...]:
     return TEST_STREAM, zlib.crc32(problem.encode()), seed
 
 
+def start(problem: str, seed: int, algorithm: str, variant: str, generations: int) -> Episode:
+    """On the authors' instance."""
+    function, first = published()[coco_shape(problem)[0]], seed % MAX_RUNS == 0
+    return Episode(algorithm, function, function.dimension, _seed(problem, seed), variant, generations, first)
+
+
 def configured_run(
     problem: str, seed: int, algorithm: str, variant: str, generations: int, model: Checkpoint | None
 ) -> Outcome:
-    """On the authors' instance. Without a model, control is random. The first run keeps its actions."""
-    function, first = published()[coco_shape(problem)[0]], seed % MAX_RUNS == 0
-    episode = Episode(algorithm, function, function.dimension, _seed(problem, seed), variant, generations, first)
+    """Without a model, control is random. The first run keeps its actions."""
+    episode = start(problem, seed, algorithm, variant, generations)
     episode.play(policy(model) if model else random_actions)
     curves = {"log_error": np.log10(_thinned(episode.costs).clip(FLOOR)).round(2).tolist()}
-    if first and algorithm == "Alg0":
+    if seed % MAX_RUNS == 0 and algorithm == "Alg0":
         curves["actions"] = np.array(episode.actions)[::5].T.tolist()
     return Outcome({"perf": episode.perf, "log_error": episode.log_error}, curves)
 
@@ -59,7 +64,7 @@ class _Spent(Exception):
     pass
 
 
-def _optimize(optimizer: str, task: Task, job: Job, model: Checkpoint | None) -> None:
+def optimize(optimizer: str, task: Task, job: Job, model: Checkpoint | None) -> None:
     """Go on until the task raises. SciPy stops early only if all its costs are equal, and pycma restarts."""
     if model:
         search = Search(job, model)
@@ -96,7 +101,7 @@ def budget_run(problem: str, seed: int, budget: int, optimizer: str = "", model:
 
     with suppress(_Spent):
         job = Job(1, dimension, budget, np.random.default_rng(_seed(problem, seed)))
-        _optimize(optimizer, Task(counted, dimension), job, model)
+        optimize(optimizer, Task(counted, dimension), job, model)
     logs = np.log10(np.minimum.accumulate(np.pad(errors, (0, budget), "edge")[:budget]).clip(FLOOR))
     used = min(int((logs > np.log10(FLOOR)).sum()) + 1, budget)
     return Outcome({"log_error": logs[-1], "evaluations": used}, {"log_error": _thinned(logs).round(2).tolist()})

@@ -1,6 +1,5 @@
 """Q-Mamba in the speed benchmark: the cells, the table and our targets."""
 
-import tempfile
 from collections.abc import Mapping
 from functools import partial
 
@@ -19,7 +18,7 @@ from l2o_core.qmamba.models import model_name
 from l2o_core.qmamba.policy import QMambaPolicy
 from l2o_core.workbook.cells import Cell, Outcome, Runs
 from l2o_core.workbook.claims import Claim, NotTested
-from l2o_core.workbook.footprint import cpu_timed, fresh_process
+from l2o_core.workbook.footprint import cpu_timed, first_process, fresh_process
 from l2o_core.workbook.statistics import Estimate, spread
 from l2o_core.workbook.tables import Table
 
@@ -79,8 +78,7 @@ def mamba_timing(problem: str, seed: int, lengths: list[int], budget: int, cold:
                 metrics[f"scipy_{name}_us"] = 1e6 * seconds / (150 * (theirs.nit + 1))
         del metrics["ours_warm_us"]
     if cold:
-        with tempfile.TemporaryDirectory() as cache:
-            metrics["first_s"], _ = fresh_process(_MINIMIZE.format(budget), NUMBA_CACHE_DIR=cache)
+        metrics["first_s"] = first_process(_MINIMIZE.format(budget))
         metrics["later_s"], _ = fresh_process(_MINIMIZE.format(budget))
     return Outcome(metrics)
 

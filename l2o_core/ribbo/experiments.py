@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
@@ -51,8 +51,8 @@ class RibboParameters(GridParameters):
             cells += [Cell(suite.name, method, seed, suite_run, settings) for seed in self.seeds(_RUNS[self.profile])]
         return cells
 
-    def run(self, book: Book, models: Mapping[str, Checkpoint]) -> Runs:
-        return book.run_on_data(partial(self.grid, models), lambda cell: cell.settings["suite"].files)
+    def files(self, cell: Cell) -> Sequence[str]:
+        return list(cell.settings["suite"].files)
 
 
 @dataclass(frozen=True)

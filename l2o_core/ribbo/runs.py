@@ -34,7 +34,7 @@ def kept_steps(budget: int) -> np.ndarray:
     return np.unique(np.linspace(0, budget, _KEPT + 1).round().clip(1).astype(int))
 
 
-def _rng(problem: str, seed: int) -> np.random.Generator:
+def generator(problem: str, seed: int) -> np.random.Generator:
     return np.random.default_rng((zlib.crc32(problem.encode()), seed))
 
 
@@ -48,7 +48,7 @@ def suite_run(
     tasks, extremes = suite.tasks("test"), offline(suite, "test", survey, budget).extremes
     if optimizer == "transformer":
         settings["extremes"] = extremes if told else Extremes(*np.array(settings["model"].config["extremes"]))
-    made = OPTIMIZERS[optimizer](Job(len(tasks), tasks[0].dimension, budget, _rng(problem, seed)), **settings)
+    made = OPTIMIZERS[optimizer](Job(len(tasks), tasks[0].dimension, budget, generator(problem, seed)), **settings)
     scores, kept = extremes.scores(drive(made, tasks, budget)[1].T), kept_steps(budget) - 1
     curves = {"score": np.maximum.accumulate(scores).mean(axis=1)}
     if isinstance(made, InContext):
@@ -59,7 +59,7 @@ def suite_run(
 
 def coco_run(problem: str, seed: int, optimizer: str, budget: int, **settings: Any) -> Outcome:
     """One run on the instance after the seed's number. `error` is the best value less the optimum, down to 1e-8."""
-    (number, dimension), rng = coco_shape(problem), _rng(problem, seed)
+    (number, dimension), rng = coco_shape(problem), generator(problem, seed)
     task = coco(number, 1 + seed % 10**5, dimension)[0]
     if optimizer in _RIVALS:
         values = _RIVALS[optimizer](task, budget, rng)

@@ -1,6 +1,5 @@
 """RIBBO in the speed benchmark: the cells, the table and our targets."""
 
-import tempfile
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,7 @@ from l2o_core.ribbo.lockstep import drive
 from l2o_core.ribbo.rivals import botorch_ei
 from l2o_core.workbook.cells import Cell, Outcome, Runs
 from l2o_core.workbook.claims import Claim, NotTested
-from l2o_core.workbook.footprint import cpu_timed, fresh_process
+from l2o_core.workbook.footprint import cpu_timed, first_process, fresh_process
 from l2o_core.workbook.statistics import Estimate, spread
 from l2o_core.workbook.tables import Table
 
@@ -63,8 +62,7 @@ def black_box_timing(problem: str, seed: int, budget: int, long: int, cold: bool
         sizes = {"plus_ms": (10, budget), "plus_long_ms": (10, long), "plus_wide_ms": (100, long)}
         metrics |= {name: _overhead(*size, seed) for name, size in sizes.items()}
     if cold:
-        with tempfile.TemporaryDirectory() as cache:
-            metrics["first_s"], _ = fresh_process(_MINIMIZE.format(budget=budget), NUMBA_CACHE_DIR=cache)
+        metrics["first_s"] = first_process(_MINIMIZE.format(budget=budget))
     return Outcome(metrics | {"later_s": fresh_process(_MINIMIZE.format(budget=budget))[0]})
 
 

@@ -53,6 +53,9 @@ class RoutingParameters(GridParameters):
             name for _, method in self.pairs() if method != AUTHORS and (name := COLUMNS[method].model_for(self.kind))
         ]
 
+    def files(self, cell: Cell) -> Sequence[str]:
+        return benchmarks.files(cell.problem)
+
     def grid(self, models: Mapping[str, Checkpoint], prefix: str = "") -> list[Cell]:
         """`prefix` is `STAND_IN` to replace each benchmark instance by a generated one of its size."""
         cells = []
@@ -107,4 +110,4 @@ class AblationParameters(RoutingParameters):
 def run(book: Book, parameters: RoutingParameters, models: Mapping[str, Checkpoint]) -> Runs:
     if parameters.authors:
         book.record("weights", {"authors": parameters.authors.digest})
-    return book.run_on_data(lambda prefix: parameters.grid(models, prefix), lambda cell: benchmarks.files(cell.problem))
+    return parameters.run(book, models)

@@ -25,9 +25,12 @@ def timed(solver: str, instance: Instance, seed: int, **settings: Any) -> tuple[
         return cpu_timed(lambda: run(solver, instance, seed, **settings))
 
 
-def routing_run(problem: str, seed: int, solver: str, data: str, keep_order: bool, **settings: Any) -> Outcome:
-    """`data` ties the cell's key to the benchmark's files. `keep_order` stores the solution, to be drawn."""
-    solution, seconds = timed(solver, benchmarks.instance(problem), seed, **settings)
+def scored(problem: str, solution: Solution, seconds: float, keep_order: bool = False) -> Outcome:
     gap = 100 * (solution.cost / benchmarks.reference(problem) - 1)
     curves = {"order": solution.order.tolist()} if keep_order else {}
     return Outcome({"gap_percent": gap, "cost": solution.cost, "cpu_seconds": seconds}, curves)
+
+
+def routing_run(problem: str, seed: int, solver: str, data: str, keep_order: bool, **settings: Any) -> Outcome:
+    """`data` ties the cell's key to the benchmark's files. `keep_order` stores the solution, to be drawn."""
+    return scored(problem, *timed(solver, benchmarks.instance(problem), seed, **settings), keep_order)

@@ -1,6 +1,5 @@
 """The functions behind the speed benchmark's routing cells. Rivals are timed one after another in one process."""
 
-import tempfile
 import warnings
 from dataclasses import replace
 from typing import Any
@@ -18,7 +17,7 @@ from l2o_core.routing.generator import TEST_STREAM, classic
 from l2o_core.routing.instance import Instance
 from l2o_core.routing.runs import timed
 from l2o_core.workbook.cells import Outcome
-from l2o_core.workbook.footprint import cpu_timed, fresh_process
+from l2o_core.workbook.footprint import cpu_timed, first_process, fresh_process
 
 _SOLVE = """
 import numpy as np
@@ -129,8 +128,7 @@ def plus_footprint(problem: str, seed: int, size: int, cold: bool) -> Outcome:
     """What a new process pays for `solve` with its defaults, from the kernel cache and, if `cold`, without."""
     code, metrics = _SOLVE.format(size=size, seed=seed), {}
     if cold:
-        with tempfile.TemporaryDirectory() as cache:
-            metrics["first_s"], _ = fresh_process(code, NUMBA_CACHE_DIR=cache)
+        metrics["first_s"] = first_process(code)
     fresh_process(_SOLVE.format(size=10, seed=seed))
     metrics["later_s"], metrics["later_mb"] = fresh_process(code)
     return Outcome(metrics)

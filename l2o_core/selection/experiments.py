@@ -1,7 +1,6 @@
 """The five selection notebooks' parameters and grids."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, ClassVar
 
 from l2o_core.errors import UserError
@@ -15,8 +14,7 @@ from l2o_core.selection.models import AUTO, NETWORKS, SEEDS, SMOKE_COUNT, model_
 from l2o_core.selection.runs import auto_run, fitted_run, network_run, pool_run, portfolio_run
 from l2o_core.selection.splits import LIBRARIES, POOLS, SYNTHETIC, Split
 from l2o_core.selection.strategies import STRATEGIES
-from l2o_core.workbook.book import Book
-from l2o_core.workbook.cells import Cell, Runs
+from l2o_core.workbook.cells import Cell
 from l2o_core.workbook.parameters import MAX_RUNS, GridParameters
 
 PLUS, BEST, ORACLE = "selector+", "single best", "oracle"
@@ -80,11 +78,8 @@ class SelectionParameters(GridParameters):
     def grid(self, models: Models, prefix: str = "") -> list[Cell]:
         return [cell for pair in self.pairs() for cell in self._cells(*pair, models, prefix)]
 
-    def run(self, book: Book, models: Models) -> Runs:
-        def files(cell: Cell) -> list[str]:
-            return [file for split in cell.settings.values() if isinstance(split, Split) for file in split.files]
-
-        return book.run_on_data(partial(self.grid, models), files)
+    def files(self, cell: Cell) -> list[str]:
+        return [file for split in cell.settings.values() if isinstance(split, Split) for file in split.files]
 
 
 class ComplementarityParameters(SelectionParameters):
@@ -143,5 +138,5 @@ class AutoParameters(GridParameters):
                 cells += [Cell(problem, "auto", seed, auto_run, settings) for seed in self.seeds(1)]
         return cells
 
-    def run(self, book: Book, models: Models) -> Runs:
-        return book.run_on_data(partial(self.grid, models), lambda cell: benchmarks.files(cell.problem))
+    def files(self, cell: Cell) -> Sequence[str]:
+        return benchmarks.files(cell.problem)

@@ -20,7 +20,7 @@ GROUPS = ("uniform", "1 to 3 clusters", "4 to 14 clusters", "under 150 nodes", "
 _SCORES: dict[tuple[str, Split], Floats] = {}
 
 
-def _outcome(split: Split, ran: Bools) -> Outcome:
+def scored(split: Split, ran: Bools) -> Outcome:
     gaps = np.where(ran, split.gaps, np.inf).min(axis=1)
     metrics = {"gap_percent": gaps.mean(), "solver_seconds": (ran * split.seconds).sum(axis=1).mean()}
     return Outcome(metrics, {"blocks": significant([gaps[i::BLOCKS].mean() for i in range(BLOCKS)], 5)})
@@ -28,7 +28,7 @@ def _outcome(split: Split, ran: Bools) -> Outcome:
 
 def pool_run(problem: str, seed: int, split: Split, solver: int) -> Outcome:
     """One solver: also its share of wins, the first on ties, and on generated instances its gap in each of `GROUPS`."""
-    outcome = _outcome(split, (np.arange(len(POOLS[split.kind])) == solver)[None])
+    outcome = scored(split, (np.arange(len(POOLS[split.kind])) == solver)[None])
     outcome.metrics["win_percent"] = 100 * (split.costs.argmin(axis=1) == solver).mean()
     if problem.removeprefix(STAND_IN) in SYNTHETIC:
         sizes, clusters = split.layouts
@@ -40,7 +40,7 @@ def pool_run(problem: str, seed: int, split: Split, solver: int) -> Outcome:
 
 
 def portfolio_run(problem: str, seed: int, split: Split, k: int, chosen_on: Split) -> Outcome:
-    return _outcome(split, best_portfolio(chosen_on.gaps, k))
+    return scored(split, best_portfolio(chosen_on.gaps, k))
 
 
 @cache
@@ -66,7 +66,7 @@ def _fitted_scores(method: str, training: Split, split: Split) -> Floats:
 
 def fitted_run(problem: str, seed: int, split: Split, method: str, training: Split, strategy: str, k: int) -> Outcome:
     """These are fitted here, in seconds, and have no chance in them."""
-    return _outcome(split, selected(_fitted_scores(method, training, split), strategy, k, MASSES[split.kind]))
+    return scored(split, selected(_fitted_scores(method, training, split), strategy, k, MASSES[split.kind]))
 
 
 def network_run(problem: str, seed: int, split: Split, model: Checkpoint, strategy: str, k: int) -> Outcome:
@@ -75,7 +75,7 @@ def network_run(problem: str, seed: int, split: Split, model: Checkpoint, strate
     if (model.digest, split) not in _SCORES:
         inputs = list(_features(split, "manual")) if model.config["shape"]["encoder"] == "manual" else None
         _SCORES[model.digest, split] = Network.of(model).scores(split.instances, inputs)
-    return _outcome(split, selected(_SCORES[model.digest, split], strategy, k, MASSES[split.kind]))
+    return scored(split, selected(_SCORES[model.digest, split], strategy, k, MASSES[split.kind]))
 
 
 def auto_run(problem: str, seed: int, selector: Checkpoint, effort: str, rests_on: list[str]) -> Outcome:

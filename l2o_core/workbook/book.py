@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +22,7 @@ from l2o_core.workbook.parameters import Parameters
 from l2o_core.workbook.plots import Picture
 from l2o_core.workbook.runner import run_tasks
 from l2o_core.workbook.scorecard import write_scorecard
-from l2o_core.workbook.store import encode_runs, open_store, read_runs
+from l2o_core.workbook.store import StoredRuns, encode_runs, open_store
 from l2o_core.workbook.tables import Table
 
 _Result = TypeVar("_Result")
@@ -34,7 +35,8 @@ class Book:
         self.name, self.parameters, self._results = name, parameters, results
         self.out = output_folder(parameters)
         self._started = time.monotonic()
-        self._files: dict[str, bytes] = {}
+        self._files = {"claims.csv": b"claim,published,ours,low,high,verdict,rule,why\n"}
+        self._parts: dict[str, tuple[Runs, Counter[str]]] = {}
         self._record: dict[str, Any] = {"weights": {}, "data": {}}
 
     def each(self, tasks: Sequence[Callable[[], _Result]], label: str) -> list[_Result]:
@@ -47,15 +49,19 @@ class Book:
         self._record[section] |= digests
 
     @cached_property
-    def _stored(self) -> dict[str, Outcome]:
-        return read_runs(self._results) if self.parameters.reuse else {}
+    def _stored(self) -> Mapping[str, Outcome]:
+        return StoredRuns(self._results) if self.parameters.reuse else {}
 
     def has(self, cells: Sequence[Cell]) -> bool:
         """Whether `run` would read every one of the cells from `results/`."""
         return all(cell.key in self._stored for cell in cells)
 
-    def run(self, cells: Sequence[Cell], serial: bool = False) -> Runs:
-        """Read what is stored and compute the rest. `serial` keeps timed cells from disturbing each other."""
+    def run(self, cells: Sequence[Cell], serial: bool = False, part: str = "", files: Collection[str] = ()) -> Runs:
+        """Read what is stored and compute the rest. `serial` keeps timed cells from disturbing each other.
+
+        A notebook with several grids names each `part`; running a part again replaces it. The cells read the
+        benchmark `files`.
+        """
         parameters, stored = self.parameters, self._stored
         distinct = {cell.key: cell for cell in cells}
         outcomes = {key: stored[key] for key in distinct if key in stored}
@@ -65,34 +71,33 @@ class Book:
                 if key not in outcomes and not parameters.fresh and (outcome := store.get(cell)):
                     outcomes[key] = outcome
             missing = [cell for key, cell in distinct.items() if key not in outcomes]
-            counts = {"reused": reused, "resumed": len(outcomes) - reused, "computed": len(missing)}
+            counts = Counter(reused=reused, resumed=len(outcomes) - reused, computed=len(missing))
             workers = (1, "") if serial else (parameters.jobs, parameters.scheduler)
-            for index, outcome in run_tasks([cell.run for cell in missing], self.name, *workers):
-                store.put(missing[index], outcome)
+            for index, outcome in run_tasks([cell.run for cell in missing], self.name, *workers, files):
+                if not outcome.failed:  # its cause may lie outside the user's code, so it is tried again
+                    store.put(missing[index], outcome)
                 outcomes[missing[index].key] = outcome
         print(
             "{} cells: {reused} read from results/, {resumed} resumed, {computed} computed.".format(
                 len(distinct), **counts
             )
         )
-        runs = Runs(cells, outcomes)
-        sizes = {"problem": runs.problems, "method": runs.methods, "run": {cell.seed for cell in cells}}
-        scope = ", ".join(f"{len(items)} {noun}{'s' * (len(items) != 1)}" for noun, items in sizes.items())
-        self._record |= {"cells": counts, "scope": scope}
-        self._files |= encode_runs(runs)
-        return runs
+        self._parts[part] = Runs(cells, outcomes), counts
+        return self._parts[part][0]
 
-    def run_on_data(self, grid: Callable[[str], Sequence[Cell]], files: Callable[[Cell], Iterable[str]]) -> Runs:
+    def run_on_data(
+        self, grid: Callable[[str], Sequence[Cell]], files: Callable[[Cell], Iterable[str]], part: str = ""
+    ) -> Runs:
         """Run `grid("")` if its cells are stored or their benchmark files can be had, and else `grid(STAND_IN)`."""
         cells = grid("")
-        needed = [file for cell in cells if not self.has([cell]) for file in files(cell)]
+        needed = dict.fromkeys(file for cell in cells if not self.has([cell]) for file in files(cell))
         if not is_available(needed, download=self.parameters.profile != "smoke"):
             print(
                 "The benchmark is not here, so these are generated stand-ins. `l2o data` downloads it, or says why not."
             )
-            cells = grid(STAND_IN)
+            cells, needed = grid(STAND_IN), {}
         self.record("data", {file: checksums()[file] for cell in cells for file in files(cell)})
-        return self.run(cells)
+        return self.run(cells, part=part, files=needed)
 
     def table(self, name: str, table: Table) -> Table:
         """Keep a table as `<name>.csv` and `<name>.tex`, and return it for display."""
@@ -112,9 +117,23 @@ class Book:
         self._files["claims.csv"] = verdicts.to_csv(index=False, float_format="%.4g", lineterminator="\n").encode()
         return Table.of(verdicts if verdicts["why"].any() else verdicts.drop(columns="why"))
 
+    def _gather(self) -> None:
+        """Put the parts' runs together."""
+        parts = [runs for runs, _ in self._parts.values()]
+        runs = Runs([cell for part in parts for cell in part.cells], ChainMap(*(dict(part.outcomes) for part in parts)))
+        sizes = {"problem": runs.problems, "method": runs.methods, "run": {cell.seed for cell in runs.cells}}
+        self._record["cells"] = {
+            way: sum(counts[way] for _, counts in self._parts.values()) for way in ("reused", "resumed", "computed")
+        }
+        self._record["scope"] = ", ".join(
+            f"{len(items)} {noun}{'s' * (len(items) != 1)}" for noun, items in sizes.items()
+        )
+        self._files |= encode_runs(runs)
+
     def finish(self) -> None:
         """Write every file, then the manifest, then the scorecard."""
         folder = self.out / self.name
+        self._gather()
         with exclusive(self.out / ".lock"):
             if (folder / "manifest.json").exists():
                 earlier = read_manifest(folder)["files"]

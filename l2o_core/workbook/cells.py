@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 Curves = dict[str, list[Any]]
+FAILED = "failed"  # the one metric of a run in which a user's code failed; the curve `error` says why
 
 
 def significant(values: Any, digits: int) -> Any:
@@ -26,6 +27,10 @@ class Outcome:
     metrics: dict[str, float]
     curves: Curves = field(default_factory=dict)
     seconds: float = 0.0
+
+    @property
+    def failed(self) -> bool:
+        return FAILED in self.metrics
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class Notebook:
     title: str
     parameters: str
     on_request: bool = False
+    last: bool = False  # it sums up the others
 
     @property
     def name(self) -> str:
@@ -42,29 +43,36 @@ def find(names: Sequence[str], folder: Path = NOTEBOOKS) -> list[Notebook]:
     for name, part in zip(names, parts, strict=True):
         if not part or not any(part in notebook.name for notebook in everything):
             require_known("notebook", name, [notebook.name for notebook in everything])
-    return [n for n in everything if (any(part in n.name for part in parts) if parts else not n.on_request)]
+    chosen = [n for n in everything if (any(part in n.name for part in parts) if parts else not n.on_request)]
+    return sorted(chosen, key=lambda notebook: notebook.last)
 
 
 def plan(
-    chosen: Sequence[Notebook], options: Mapping[str, Any], texts: Mapping[str, str], named: bool = True
+    chosen: Sequence[Notebook], options: Mapping[str, Any], texts: Mapping[str, str], names: Sequence[str] = ()
 ) -> dict[Notebook, Parameters]:
     """Check every notebook's parameters. One given as text goes to the notebooks that take it.
 
-    Unless the notebooks were `named`, those that refuse a parameter of their own, such as `problems`, are left out.
+    A notebook that refuses a parameter of its own, such as `problems`, is left out. That is an error if it leaves
+    none at all, or none for one of the `names`.
     """
     classes: dict[Notebook, type[Parameters]] = {n: pkgutil.resolve_name(n.parameters) for n in chosen}
     for name in texts:
         require_known("parameter", name, {known: None for cls in classes.values() for known in cls.defaults()})
-    planned, refusals = {}, []
+    planned, refusals = {}, {}
     for notebook, cls in classes.items():
         own = {name: cls.parse(name, text) for name, text in texts.items() if name in cls.defaults()}
         cls(**{**options, **{name: value for name, value in own.items() if name in Parameters.defaults()}})
         try:
+            if not (names or notebook.last):
+                for name in texts.keys() & {"problems", "methods"}:
+                    require_known("parameter", name, cls.defaults())
             planned[notebook] = cls(**{**options, **own})
         except UserError as error:
-            refusals.append(f"{notebook.name}: {error}")
-    if refusals and (named or not planned):
-        raise UserError(refusals[0] + " Name the notebook that you mean." * (len(chosen) > 1))
+            refusals[notebook] = f"{notebook.name}: {error}"
+    for found in (chosen, *(find([name]) for name in names)):
+        found = [notebook for notebook in found if not notebook.last]
+        if found and all(notebook in refusals for notebook in found):
+            raise UserError(refusals[found[0]] + " Name the notebook that you mean." * (len(chosen) > 1))
     for notebook in (notebook for notebook in chosen if notebook not in planned):
         print(f"{notebook.name}: left out, as it does not take these parameters. Name it to see why.")
     for parameters in planned.values():

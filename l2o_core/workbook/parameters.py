@@ -3,10 +3,15 @@
 import ast
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from l2o_core.errors import UserError, require_known
+
+if TYPE_CHECKING:  # the command checks parameters without loading pandas
+    from l2o_core.workbook.book import Book
+    from l2o_core.workbook.cells import Cell, Runs
 
 PROFILES = ("smoke", "quick", "full", "paper")
 MAX_RUNS = 1000
@@ -94,6 +99,21 @@ class GridParameters(Parameters):
 
     def runs_on(self, method: str, problem: str) -> bool:
         return True
+
+    def model_names(self) -> list[str]:
+        """The weights that `grid` needs."""
+        return []
+
+    def grid(self, models: Mapping[str, Any], prefix: str = "") -> list["Cell"]:
+        """`prefix` is `STAND_IN` to replace the benchmark data by generated problems."""
+        raise NotImplementedError
+
+    def files(self, cell: "Cell") -> Sequence[str]:
+        """The benchmark files that a cell reads."""
+        return ()
+
+    def run(self, book: "Book", models: Mapping[str, Any]) -> "Runs":
+        return book.run_on_data(partial(self.grid, models), self.files)
 
     def pairs(self) -> list[tuple[str, str]]:
         """Each chosen problem with each chosen method that runs on it."""

@@ -1,44 +1,43 @@
 """The one runner: serial, on this machine's cores, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from typing import TypeVar
 
 import joblib
 from tqdm import tqdm
 
 from l2o_core.errors import UserError
+from l2o_core.sources import package_digest
 
 _Result = TypeVar("_Result")
 
 
-def _numbered(index: int, task: Callable[[], _Result]) -> tuple[int, _Result]:
+def _numbered(index: int, task: Callable[[], _Result], package: str) -> tuple[int, _Result]:
+    if package and package != package_digest():
+        raise UserError("A worker has another version of L2O Workbook. Install this one there, and restart it.")
     return index, task()
 
 
-def _connect(scheduler: str, stack: ExitStack) -> None:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise UserError('A scheduler needs Dask. Install the extra: pip install ".[cluster]".') from error
-    try:
-        stack.enter_context(Client(scheduler, timeout=10))
-    except (OSError, ValueError) as error:
-        raise UserError(f"No Dask scheduler answers at {scheduler}: {error}. Check the address.") from error
-    stack.enter_context(joblib.parallel_config(backend="dask"))
-
-
 def run_tasks(
-    tasks: Sequence[Callable[[], _Result]], label: str, jobs: int = 0, scheduler: str = ""
+    tasks: Sequence[Callable[[], _Result]], label: str, jobs: int = 0, scheduler: str = "", files: Collection[str] = ()
 ) -> Iterator[tuple[int, _Result]]:
-    """Yield each task's index and result as it finishes. Each local worker computes on one thread."""
+    """Yield each task's index and result as it finishes. Each local worker computes on one thread.
+
+    A cluster's workers are sent the benchmark `files`.
+    """
     if not tasks:
         return
-    with ExitStack() as stack:
-        if scheduler:
-            _connect(scheduler, stack)
-        else:
-            stack.enter_context(joblib.parallel_config(backend="loky", inner_max_num_threads=1))
+    if scheduler:
+        from l2o_core.workbook.cluster import cluster
+
+        workers, package = cluster(scheduler, files), package_digest()
+    else:
+        workers, package = joblib.parallel_config(backend="loky", inner_max_num_threads=1), ""
+    with workers:
         parallel = joblib.Parallel(n_jobs=jobs or -1, return_as="generator_unordered")
-        finished = parallel(joblib.delayed(_numbered)(index, task) for index, task in enumerate(tasks))
-        yield from tqdm(finished, desc=label, total=len(tasks), mininterval=2, ncols=80, smoothing=0)
+        try:
+            finished = parallel(joblib.delayed(_numbered)(index, task, package) for index, task in enumerate(tasks))
+            yield from tqdm(finished, desc=label, total=len(tasks), mininterval=2, ncols=80, smoothing=0)
+        except BrokenExecutor as error:
+            raise UserError("A worker crashed or ran out of memory. Finished runs are kept: run again.") from error

@@ -4,14 +4,14 @@ import csv
 import json
 import lzma
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 from l2o_core.errors import UserError
 from l2o_core.sources import source_digest
-from l2o_core.workbook.cells import Cell, Outcome, Runs
+from l2o_core.workbook.cells import FAILED, Cell, Outcome, Runs
 from l2o_core.workbook.manifest import FORMAT, read_manifest
 
 
@@ -48,7 +48,7 @@ def open_store(folder: Path) -> Iterator[Store]:
 
 
 def encode_runs(runs: Runs) -> dict[str, bytes]:
-    """The files from which `read_runs` restores every cell."""
+    """The files from which `StoredRuns` restores every cell."""
     curves = {cell.key: runs.outcomes[cell.key].curves for cell in runs.cells}
     return {
         "runs.csv": runs.frame.to_csv(index=False, lineterminator="\n").encode(),
@@ -56,14 +56,36 @@ def encode_runs(runs: Runs) -> dict[str, bytes]:
     }
 
 
-def read_runs(results: Path) -> dict[str, Outcome]:
-    """Every cell of every finished notebook under `results`, by key."""
-    outcomes: dict[str, Outcome] = {}
-    for folder in sorted(path.parent for path in results.glob("*/manifest.json")):
-        read_manifest(folder, verify=("runs.csv", "curves.json.xz"))
-        curves = json.loads(lzma.decompress((folder / "curves.json.xz").read_bytes()))
+class StoredRuns(Mapping[str, Outcome]):
+    """Every sound cell of every finished notebook under `results`, by key. Curves are parsed when first needed."""
+
+    def __init__(self, results: Path) -> None:
+        self._folders: dict[str, Path] = {}
+        self._outcomes: dict[str, Outcome] = {}
+        for folder in sorted((path.parent for path in results.glob("*/manifest.json")), reverse=True):
+            read_manifest(folder, verify=("runs.csv", "curves.json.xz"))
+            self._folders |= {row["key"]: folder for row in self._rows(folder)}
+
+    @staticmethod
+    def _rows(folder: Path) -> Iterator[dict[str, str]]:
         with (folder / "runs.csv").open(encoding="utf-8", newline="") as file:
-            for row in csv.DictReader(file):
+            yield from (row for row in csv.DictReader(file) if row["metric"] != FAILED)
+
+    def __getitem__(self, key: str) -> Outcome:
+        if key not in self._outcomes:
+            folder, outcomes = self._folders[key], dict[str, Outcome]()
+            curves = json.loads(lzma.decompress((folder / "curves.json.xz").read_bytes()))
+            for row in self._rows(folder):
                 outcome = outcomes.setdefault(row["key"], Outcome({}, curves[row["key"]], float(row["seconds"])))
                 outcome.metrics[row["metric"]] = float(row["value"])
-    return outcomes
+            self._outcomes |= {key: outcome for key, outcome in outcomes.items() if self._folders[key] == folder}
+        return self._outcomes[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._folders
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._folders)
+
+    def __len__(self) -> int:
+        return len(self._folders)

@@ -10,9 +10,9 @@ import pandas as pd
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.statistics import marks
 
-KINDS = ("published", "reproduced", "control", "improved")
+KINDS = ("published", "reproduced", "control", "improved", "yours")
 SYMBOLS = {"+": "+", "-": "\N{MINUS SIGN}", "~": "≈", "": ""}
-_LATEX = {"\N{MINUS SIGN}": "$-$", "≈": r"$\approx$", "<": "$<$", ">": "$>$", "\N{MICRO SIGN}": r"$\mu$"}
+_LATEX = {"\N{MINUS SIGN}": "$-$", "≈": r"$\approx$", "<": "$<$", ">": "$>$", "|": "$|$", "\N{MICRO SIGN}": r"$\mu$"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,32 +72,34 @@ def summarise(runs: Runs, metric: str, kinds: Mapping[str, str], reference: str)
     return pd.concat(frames, ignore_index=True)
 
 
-def comparison(summary: pd.DataFrame, splits: Mapping[str, str]) -> Table:
+def comparison(summary: pd.DataFrame, splits: Mapping[str, str], highest: bool = False, missing: str = "") -> Table:
     """Problems down and methods across, grouped by kind, with the marks counted after each split of the problems.
 
-    The lowest published mean of a row is bold, and so is the lowest of ours.
+    The lowest published mean of a row is bold, and so is the lowest of ours, unless the `highest` is best.
     """
     data = summary.assign(split=summary["problem"].map(splits))
     data = data.sort_values("kind", key=lambda kind: kind.map(KINDS.index), kind="stable")
     text = [
         f"{mean:#.4g} {'' if np.isnan(std) else f'({std:.1e})'} {SYMBOLS[mark]}".strip()
+        if np.isfinite(mean)
+        else missing
         for mean, std, mark in zip(data["mean"], data["std"], data["mark"], strict=True)
     ]
-    lowest = data.groupby(["problem", data["kind"] == "published"])["mean"].transform("min")
-    wide = data.assign(text=text, best=data["mean"] == lowest).pivot(index="problem", columns=["kind", "method"])
+    best = data.groupby(["problem", data["kind"] == "published"])["mean"].transform("max" if highest else "min")
+    wide = data.assign(text=text, best=data["mean"] == best).pivot(index="problem", columns=["kind", "method"])
     rows: dict[str, Any] = {}
     for split in dict.fromkeys(splits.values()):
         problems = [problem for problem in splits if splits[problem] == split and problem in wide.index]
         rows |= {problem: wide["text"].loc[problem] for problem in problems}
         if problems:
             rows[f"{split}: +/\N{MINUS SIGN}/≈"] = wide["mark"].loc[problems].apply(_count_marks)
-    shown = pd.DataFrame(rows).T
+    shown = pd.DataFrame(rows).T.fillna("")
     shown.columns.names = [None, None]
     return Table(data, shown, pd.DataFrame(wide["best"]))
 
 
 def _count_marks(column: "pd.Series[str]") -> str:
-    return "/".join(str((column == mark).sum()) for mark in "+-~") if column.any() else ""
+    return "/".join(str((column == mark).sum()) for mark in "+-~") if column.isin(["+", "-", "~"]).any() else ""
 
 
 def by_kind(frame: pd.DataFrame, style: str) -> Table:
