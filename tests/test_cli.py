@@ -10,7 +10,7 @@ from l2o_core.workbook import driver
     ("arguments", "message"),
     [
         ("reproduce --profile fast", "Unknown profile 'fast'. Choose from: smoke, quick"),
-        ("reproduce rbibo", "Unknown notebook 'rbibo'. Choose from: 10_madac_rq1"),
+        ("reproduce rbibo", "Unknown notebook 'rbibo'. Choose from: 00_start_here"),
         ("reproduce -p run 3", "Unknown parameter 'run'. Choose from:"),
         ("reproduce -p runs 2.5", "runs must be a whole number, not '2.5'"),
         ("reproduce -p runs -1", "runs must be from 0 to 1000"),
@@ -21,6 +21,7 @@ from l2o_core.workbook import driver
         ("reproduce set_x -p checkpoint ELG.pt", "ELG.pt is not one of the ELG authors' checkpoints"),
         ("reproduce xxl -p problems Ghent1 -p methods POMO", "None of these methods runs on these problems"),
         ("reproduce synthetic -p runs 6", "runs is at most 5"),
+        ("reproduce own_problem -p file nowhere.vrp", "nowhere.vrp"),
         ("reproduce table1 -p algorithms Alg3", "Unknown algorithm 'Alg3'"),
         ("reproduce -p runs", "-p takes a name and a value"),
         ("reproduce --jobs -2", "jobs must be from 0"),
@@ -46,13 +47,13 @@ def test_a_bad_output_folder_is_refused(out, cause, l2o, tmp_path):
 def test_list_names_the_notebooks(l2o, capsys):
     assert l2o("list") == 0
     numbers = " ".join(line[:2] for line in capsys.readouterr().out.splitlines())
-    assert numbers == "10 20 21 22 23 30 31 32 33 40 41 42 43 44 50 51 52 53 90"
+    assert numbers == "00 10 11 12 13 14 15 16 20 21 22 23 30 31 32 33 40 41 42 43 44 50 51 52 53 80 81 90"
 
 
-@pytest.mark.parametrize(("problem", "numbers"), [("DTLZ2_3", ["10"]), ("X-n101-k25", ["30", "33", "44"])])
+@pytest.mark.parametrize(("problem", "numbers"), [("DTLZ2_3", "10 11 12 13 14 00"), ("X-n101-k25", "30 33 44 00")])
 def test_a_problem_alone_picks_the_notebooks_that_have_it(problem, numbers, tmp_path):
-    planned = driver.plan(driver.find(()), {"out": str(tmp_path)}, {"problems": problem}, named=False)
-    assert [notebook.name[:2] for notebook in planned] == numbers
+    planned = driver.plan(driver.find(()), {"out": str(tmp_path)}, {"problems": problem})
+    assert " ".join(notebook.name[:2] for notebook in planned) == numbers
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,14 @@ def test_a_failed_download_leaves_nothing(fault, message, origin, l2o, tmp_path)
     assert not list(tmp_path.glob("cache/*/*"))
 
 
+def test_a_download_that_breaks_off_leaves_nothing_and_is_tried_again(origin, l2o, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(SimpleHTTPRequestHandler, "copyfile", lambda self, source, out: out.write(source.read(2)))
+        assert "Cannot download" in l2o("data")
+    assert not list(tmp_path.glob("cache/*/*"))
+    assert l2o("data") == 0
+
+
 def test_the_users_own_folder_is_checked_and_never_written(origin, tmp_path, monkeypatch):
     monkeypatch.setenv("L2O_DATA", str(tmp_path / "own"))
     with pytest.raises(UserError, match="L2O_DATA has no"):

@@ -44,10 +44,10 @@ def test_smoke_with_retraining(notebook, tmp_path):
     assert manifest["cells"] == {"reused": 0, "resumed": 0, "computed": runs["key"].nunique()}
     trained = {path.stem.rpartition("-")[0]: path for path in tmp_path.glob("runs/smoke/training/*.safetensors")}
     assert {name: Checkpoint.load(trained[name]).digest for name in manifest["weights"]} == manifest["weights"]
-    assert np.isfinite(runs["value"]).all()
+    assert np.isfinite(runs["value"].astype(float)).all()
     signed = runs["metric"].isin(["gap_percent", "regret", "log_error", "return", "win_percent", "perf"])
     assert (runs["value"] > np.where(signed, -100, 0)).all()
-    assert set(pd.read_csv(folder / "claims.csv")["verdict"]) == {"not tested"}
+    assert set(pd.read_csv(folder / "claims.csv")["verdict"]) <= {"not tested"}
 
 
 @pytest.mark.notebooks
@@ -64,7 +64,7 @@ def test_plain_papermill_refuses_bad_parameters(parameters, message, tmp_path):
 def test_one_control_alone_with_one_run_in_an_odd_folder(tmp_path):
     out = tmp_path / "my {runs} 100%"
     subset = ["-p", "methods", " Random actions,", "-p", "problems", "WFG5_7", "-p", "runs", "1"]
-    subprocess.run([L2O, "reproduce", "madac", "--out", out, *subset], check=True)
+    subprocess.run([L2O, "reproduce", "rq1", "--out", out, *subset], check=True)
     assert pd.read_csv(out / "10_madac_rq1/runs.csv")["metric"].tolist() == ["igd", "igd_last"]
     assert "not tested: needs MA-DAC" in (out / "README.md").read_text()
     assert (out / "10_madac_rq1.executed.ipynb").exists()

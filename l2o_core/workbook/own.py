@@ -2,13 +2,15 @@
 
 import functools
 import hashlib
+import inspect
 import io
 import pickle
 import random
 import site
 import sys
+import sysconfig
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -20,7 +22,7 @@ from l2o_core.errors import UserError
 from l2o_core.paths import PACKAGE
 from l2o_core.workbook.cells import FAILED, Outcome
 
-_INSTALLED = (sys.prefix, sys.base_prefix, site.getusersitepackages(), PACKAGE)
+_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), PACKAGE)
 
 
 def _is_users(module: ModuleType) -> bool:
@@ -49,6 +51,18 @@ def _by_value() -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
+def _meaning(code: CodeType) -> tuple[Any, ...]:
+    """The text of a function from a notebook, which is the same in every Python, or else its bytecode.
+
+    A file may have changed since it was loaded, and lambdas may share a line, so their text would not do.
+    """
+    if not (code.co_name.startswith("<") or code.co_filename.startswith("<") or Path(code.co_filename).exists()):
+        with suppress(OSError):
+            return (inspect.getsource(code),)
+    arguments = code.co_argcount, code.co_kwonlyargcount, code.co_flags, code.co_varnames
+    return code.co_code, code.co_exceptiontable, code.co_consts, code.co_names, arguments
+
+
 class _Fingerprint(cloudpickle.Pickler):  # type: ignore[misc]
     """Leaves out where code was typed, the random name of a class, and which equal strings happen to be one object."""
 
@@ -57,8 +71,7 @@ class _Fingerprint(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
-            arguments = value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_varnames
-            return tuple, ((value.co_code, value.co_exceptiontable, value.co_consts, value.co_names, arguments),)
+            return tuple, (_meaning(value),)
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented and len(reduced) > 2:
             return reduced[0], (value.__name__, value.__bases__), *reduced[2:]

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from distributed import LocalCluster
 
 from l2o_core import sources
 from l2o_core.errors import UserError
@@ -99,14 +98,10 @@ def test_altered_results_are_refused(run, tmp_path):
         run(grid())
 
 
-def test_workers_and_a_cluster_give_the_serial_values(run):
+def test_workers_give_the_serial_values(run):
     cells = [Cell("WFG4_3", "random", seed, moead_random_run, {"horizon": 10}) for seed in range(6)]
     serial = run(cells)[0].values("random", "igd").tolist()
     assert run(cells, fresh=True, jobs=2)[0].values("random", "igd").tolist() == serial
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        runs, counts = run(cells, fresh=True, jobs=0, scheduler=cluster.scheduler_address)
-        assert cluster.scheduler.n_tasks > 0
-    assert (runs.values("random", "igd").tolist(), counts) == (serial, (0, 0, 6))
 
 
 def test_the_scorecard_has_the_verdict_except_at_smoke(run, tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from l2o_core.workbook.claims import Claim, NotTested
-from l2o_core.workbook.statistics import Estimate, bootstrap, geometric_ratio, marks
+from l2o_core.workbook.statistics import Estimate, bootstrap, geometric_ratio, marks, paired_mark
 
 
 def test_marks_follow_the_rank_sum_table():
@@ -20,6 +20,13 @@ def test_marks_follow_ranks_and_not_means():
 @pytest.mark.parametrize("runs", [1, 3, 30])
 def test_equal_samples_tie(runs):
     assert marks(np.ones((1, runs)), np.ones((1, runs))).tolist() == ["~"]
+
+
+@pytest.mark.parametrize(("shift", "count", "mark"), [(-1, 6, "+"), (1, 6, "-"), (-1, 5, "~"), (0, 6, "~")])
+def test_a_paired_mark_needs_six_instances_that_agree(shift, count, mark):
+    """Two of the 2 ** n sign patterns are as extreme, and 2 / 64 < 0.05 < 2 / 32."""
+    reference = 100.0 * np.arange(count)
+    assert paired_mark(reference + shift * (1 + np.arange(count)), reference) == mark
 
 
 def test_geometric_ratio_by_hand():
