@@ -17,7 +17,7 @@ from l2o_core.qmamba.episode import Episode
 from l2o_core.qmamba.models import model_name
 from l2o_core.qmamba.policy import QMambaPolicy
 from l2o_core.workbook.cells import Cell, Outcome, Runs
-from l2o_core.workbook.claims import Claim, NotTested
+from l2o_core.workbook.claims import Claim, timing_ratio
 from l2o_core.workbook.footprint import cpu_timed, first_process, fresh_process
 from l2o_core.workbook.statistics import Estimate, spread
 from l2o_core.workbook.tables import Table
@@ -112,10 +112,7 @@ def table(runs: Runs) -> Table:
 
 
 def claims(runs: Runs, models: Mapping[str, Checkpoint]) -> list[Claim]:
-    def ratio(above: str, below: str = "") -> Estimate:
-        if not runs.cells:
-            raise NotTested(f"needs {PROBLEMS[0]}")
-        return spread(runs.values("timing", above) / (runs.values("timing", below) if below else 1))
+    ratio = partial(timing_ratio, runs, PROBLEMS[0])
 
     def minutes() -> Estimate:
         ratio("episode_ms")

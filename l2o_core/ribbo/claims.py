@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from l2o_core.data import STAND_IN
 from l2o_core.problems.bbob import FUNCTIONS
 from l2o_core.ribbo import tables
 from l2o_core.ribbo.behaviours import BEHAVIOURS
@@ -14,8 +13,8 @@ from l2o_core.ribbo.experiments import MAIN_COCO
 from l2o_core.ribbo.models import HELD_OUT
 from l2o_core.ribbo.suites import HPO, PUBLISHED, SHIFTED
 from l2o_core.workbook.cells import Runs
-from l2o_core.workbook.claims import Claim, NotTested
-from l2o_core.workbook.statistics import MIN_RUNS, Estimate, bootstrap
+from l2o_core.workbook.claims import Claim, NotTested, require
+from l2o_core.workbook.statistics import Estimate, bootstrap
 
 _BEHAVIOURS = list(BEHAVIOURS)
 
@@ -25,13 +24,7 @@ def _part(runs: Runs, problems: Sequence[str], methods: Sequence[str], whole: bo
     part = tables.among(runs, problems)
     if len(part.problems) < (len(problems) if whole else 1):
         raise NotTested(f"needs {'all' if whole else 'one'} of {', '.join(problems)}")
-    if missing := [method for method in methods if method not in part.methods]:
-        raise NotTested(f"needs {', '.join(missing)}")
-    if any(problem.startswith(STAND_IN) for problem in part.problems):
-        raise NotTested("needs the HPO tables, and ran on stand-ins")
-    if len({cell.seed for cell in part.cells}) < MIN_RUNS:
-        raise NotTested(f"needs {MIN_RUNS} runs or more")
-    return part
+    return require(part, methods)
 
 
 def _measure(

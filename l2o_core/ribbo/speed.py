@@ -13,9 +13,8 @@ from l2o_core.ribbo.gp import GpEi
 from l2o_core.ribbo.lockstep import drive
 from l2o_core.ribbo.rivals import botorch_ei
 from l2o_core.workbook.cells import Cell, Outcome, Runs
-from l2o_core.workbook.claims import Claim, NotTested
+from l2o_core.workbook.claims import Claim, timing_ratio
 from l2o_core.workbook.footprint import cpu_timed, first_process, fresh_process
-from l2o_core.workbook.statistics import Estimate, spread
 from l2o_core.workbook.tables import Table
 
 PROBLEMS = ("black-box",)
@@ -79,10 +78,7 @@ def table(runs: Runs) -> Table:
 
 
 def claims(runs: Runs) -> list[Claim]:
-    def ratio(above: str, below: str = "") -> Estimate:
-        if not runs.cells:
-            raise NotTested(f"needs {PROBLEMS[0]}")
-        return spread(runs.values("timing", above) / (runs.values("timing", below) if below else 1))
+    ratio = partial(timing_ratio, runs, PROBLEMS[0])
 
     return [
         Claim("GP-EI outruns BoTorch's", "speed-up", ">=", 30, partial(ratio, "botorch_s", "gp_s")),

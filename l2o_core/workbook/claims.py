@@ -3,11 +3,12 @@
 import operator
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from l2o_core.data import STAND_IN
 from l2o_core.workbook.cells import Runs
-from l2o_core.workbook.statistics import MIN_RUNS, Estimate
+from l2o_core.workbook.statistics import MIN_RUNS, Estimate, spread
 
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge}
 
@@ -27,6 +28,14 @@ def require(runs: Runs, methods: Iterable[str], problems: Collection[str] = (), 
     if len({cell.seed for cell in runs.cells}) < repeats:
         raise NotTested(f"needs {repeats} runs or more")
     return runs
+
+
+def timing_ratio(runs: Runs, problem: str, above: str, below: str = "") -> Estimate:
+    """Over a benchmark's repeats, one metric or its ratio to another."""
+    if problem not in runs.problems:
+        raise NotTested(f"needs {problem}")
+    timing = partial(runs.values, "timing", problems=[problem])
+    return spread(timing(above) / (timing(below) if below else 1))
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,8 @@ class _Fingerprint(cloudpickle.Pickler):  # type: ignore[misc]
             return tuple, (_meaning(value),)
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented and len(reduced) > 2:
-            return reduced[0], (value.__name__, value.__bases__), *reduced[2:]
+            members = {name: member for name, member in reduced[2][0].items() if name != "__static_attributes__"}
+            return reduced[0], (value.__name__, value.__bases__), members
         return reduced
 
 
