@@ -19,7 +19,8 @@ from l2o_core.jit import Floats
 from l2o_core.madac import models as madac_models
 from l2o_core.madac.plus import rivals
 from l2o_core.madac.plus.algorithm import MADAC
-from l2o_core.paths import NOTEBOOKS
+from l2o_core.nn.checkpoints import Checkpoint
+from l2o_core.paths import NOTEBOOKS, WEIGHTS
 from l2o_core.problems.task import Job, Task
 from l2o_core.qmamba.runs import optimize
 from l2o_core.ribbo.rivals import cobyqa
@@ -82,9 +83,12 @@ class _Spent(Exception):
 
 
 def function_run(
-    problem: str, seed: int, function: Own, bounds: list[list[float]], budget: int, solver: str
+    problem: str, seed: int, function: Own, bounds: list[list[float]], budget: int, solver: str, weights: list[str]
 ) -> Outcome:
-    """Every solver is stopped at the budget. The classical ones get a huge value in place of one that is not finite."""
+    """Every solver is stopped at the budget. The classical ones get a huge value in place of one that is not finite.
+
+    `weights` are the digests of those that `minimize` loads, for the cell's key.
+    """
     fun, (low, high), values = function.copy(), np.transpose(bounds), list[float]()
 
     def counted(x: Floats) -> float:
@@ -116,14 +120,15 @@ def function_run(
 
 def compare_function(book: Book, fun: Callable[[Floats], float], bounds: Any, budget: int) -> Table:
     """The least value that each method finds in `budget` evaluations."""
-    solvers = _OURS | _CLASSICAL
+    effort, solvers = _effort(book, budget), _OURS | _CLASSICAL
     if budget > _SMALL_BUDGET:
         del solvers["RIBBO+"], solvers["SciPy COBYQA"]
-    limit = min(optimizer.METHODS[solver].max_dimension for solver in solvers.values() if solver in _OURS.values())
-    box = np.transpose(optimizer.checked_bounds(bounds, limit)).tolist()
-    shared = {"function": Own(fun), "bounds": box, "budget": _effort(book, budget)}
+    ours = [optimizer.METHODS[solver] for solver in solvers.values() if solver in _OURS.values()]
+    box = np.transpose(optimizer.checked_bounds(bounds, min(method.max_dimension for method in ours))).tolist()
+    weights = [Checkpoint.load(WEIGHTS / f"{method.weights}.safetensors").digest for method in ours]
+    shared = {"function": Own(fun), "bounds": box, "budget": effort, "weights": weights}
     runs = _run(
-        book, f"function_{budget}", function_run, {name: {**shared, "solver": solvers[name]} for name in solvers}
+        book, f"function_{budget}", function_run, {name: shared | {"solver": solvers[name]} for name in solvers}
     )
     values = {name: runs.values(name, "value")[0] for name in solvers}
     return book.table(f"function_{budget}", _summary(values, "value", runs, ".4g"))

@@ -22,6 +22,7 @@ from l2o_core.errors import UserError
 from l2o_core.paths import PACKAGE
 from l2o_core.workbook.cells import FAILED, Outcome
 
+_DERIVED = ("__firstlineno__", "__static_attributes__", "__slotnames__")  # what Python may add to a class
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), PACKAGE)
 
 
@@ -74,7 +75,7 @@ class _Fingerprint(cloudpickle.Pickler):  # type: ignore[misc]
             return tuple, (_meaning(value),)
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented and len(reduced) > 2:
-            members = {name: member for name, member in reduced[2][0].items() if name != "__static_attributes__"}
+            members = {name: member for name, member in reduced[2][0].items() if name not in _DERIVED}
             return reduced[0], (value.__name__, value.__bases__), members
         return reduced
 
