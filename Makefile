@@ -11,16 +11,18 @@ reproduce: $(INSTALLED)
 
 test: lint $(ORACLE)
 	$(MAKE) --jobs 2 test-routing test-others
-	$(BIN)/pytest --nbval --nbval-current-env notebooks/*.ipynb
 
 # These two halves run side by side, each on one thread. They are split by method, so that each compiles its own kernels.
-ROUTING := routing or selection or elg or 90_speed
+ROUTING := routing or selection or elg or 90_speed or _own or faults or cluster or sigmoid
+NBVAL := OMP_NUM_THREADS=1 $(BIN)/pytest -q --nbval --nbval-current-env
 
 test-routing: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -k "$(ROUTING)"
+	$(NBVAL) notebooks/[03489]*.ipynb
 
 test-others: $(ORACLE)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -k "not ($(ROUTING))"
+	$(NBVAL) notebooks/[!03489]*.ipynb
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -30,7 +32,7 @@ lint: $(INSTALLED)
 # Recompute the committed results, then the committed notebooks from them.
 results: $(INSTALLED)
 	$(BIN)/l2o reproduce --profile full --out results
-	$(BIN)/l2o reproduce 90_speed --profile full --out results
+	$(BIN)/l2o reproduce 90_speed 00_start --profile full --out results
 	$(MAKE) notebooks
 
 notebooks: $(INSTALLED)

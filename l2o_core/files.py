@@ -44,10 +44,10 @@ def require_writable(paths: Sequence[Path], keep: Sequence[Path]) -> None:
 
 
 @contextmanager
-def exclusive(lock: Path) -> Iterator[None]:
-    """Hold a lock file, which the system frees when the process ends, or refuse at once."""
+def exclusive(lock: Path, wait: float = 0) -> Iterator[None]:
+    """Hold a lock file, which the system frees when the process ends, or refuse after `wait` seconds."""
     try:
-        held = FileLock(lock).acquire(timeout=0)
+        held = FileLock(lock).acquire(timeout=wait)
     except Timeout:
         raise UserError(f"Another run is writing to {lock.parent}. Wait for it, or name another folder.") from None
     with held:

@@ -7,7 +7,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from l2o_core.madac import rq1
+from l2o_core.madac import ablations, rq1
+from l2o_core.madac.plus.rivals import RivalParameters
 from l2o_core.paths import RESULTS
 from l2o_core.qmamba import experiments as qmamba
 from l2o_core.ribbo import experiments as ribbo
@@ -64,6 +65,9 @@ def test_madac_replays(problem, method):
 @pytest.mark.parametrize(
     ("parameters", "metric", "count"),
     [
+        (ablations.LearnerParameters(problems="WFG7_3", methods="DQN-1,IQL,QMIX"), "igd", 1),
+        (ablations.AgentParameters(problems="WFG7_3", methods="MA-DAC (M) w/o 1,MA-DAC (M)"), "igd", 1),
+        (RivalParameters(problems="DTLZ7_3", methods="MA-DAC+"), "igd", 1),
         (ribbo.CurvesParameters(problems="SharpRidge"), "score", 2),
         (ribbo.PlusParameters(problems="f17_10"), "error", 4),
         (qmamba.TableParameters(problems="f8_10", algorithms="Alg0"), "log_error", 3),
@@ -80,7 +84,8 @@ def test_black_box_runs_replay(parameters, metric, count):
         columns.setdefault((cell.method, *cell.labels.values()), []).append(cell)
     for name, cells in columns.items():
         values, ours = runs.only(cells).values(name[0], metric)[0], np.median(replayed(cells[-count:], metric))
-        assert values.min() - values.std() - 0.01 <= ours <= values.max() + values.std() + 0.01, name
+        margin = values.std() + (0.001 if metric == "igd" else 0.01)
+        assert values.min() - margin <= ours <= values.max() + margin, name
 
 
 @pytest.mark.parametrize(

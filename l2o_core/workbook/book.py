@@ -26,6 +26,7 @@ from l2o_core.workbook.store import StoredRuns, encode_runs, open_store
 from l2o_core.workbook.tables import Table
 
 _Result = TypeVar("_Result")
+_PATIENCE = 30  # seconds to wait while another run writes its files
 
 
 class Book:
@@ -134,7 +135,7 @@ class Book:
         """Write every file, then the manifest, then the scorecard."""
         folder = self.out / self.name
         self._gather()
-        with exclusive(self.out / ".lock"):
+        with exclusive(self.out / ".lock", _PATIENCE):
             if (folder / "manifest.json").exists():
                 earlier = read_manifest(folder)["files"]
                 for path in sorted(folder.iterdir(), key=lambda path: path.name != "manifest.json"):

@@ -130,7 +130,8 @@ def test_a_damaged_store_is_named(run, tmp_path):
         run(grid())
 
 
-def test_a_second_writer_is_refused_and_loses_no_cell(run, tmp_path):
+def test_a_second_writer_is_refused_and_loses_no_cell(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("l2o_core.workbook.book._PATIENCE", 0.1)
     with exclusive(tmp_path / "out/.lock"), pytest.raises(UserError, match="Another run"):
         run(grid())
     assert run(grid())[1] == (0, 8, 0)

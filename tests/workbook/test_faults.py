@@ -78,9 +78,8 @@ def test_a_full_disk_is_named_and_the_run_resumes(start, tmp_path):
 
 
 def test_two_runs_on_one_folder_leave_one_whole_table(start, tmp_path):
-    outcomes = {offset: ended(process) for offset, process in {offset: start(offset) for offset in (1, 2)}.items()}
-    assert all(status == 0 or "Another run" in message for status, message in outcomes.values())
-    assert outcomes[stored_offset(tmp_path)][0] == 0
+    assert [ended(process)[0] for process in [start(1), start(2)]] == [0, 0]
+    assert stored_offset(tmp_path) in (1, 2)
 
 
 def test_a_crashed_worker_is_named():
