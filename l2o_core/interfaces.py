@@ -1,5 +1,6 @@
 """The speed benchmark's view from outside: each feature as a user starts it, in a new process."""
 
+import re
 import tempfile
 from collections.abc import Sequence
 from functools import partial
@@ -79,7 +80,7 @@ def _in_folder(code: str, folder: str, size: int = 0, notebook: str = "10_madac_
     """The program, set to run in a new subfolder that holds its input files."""
     own = Path(tempfile.mkdtemp(dir=folder))
     (own / "in.ipynb").write_bytes((NOTEBOOKS / f"{notebook}.ipynb").read_bytes())
-    if "file" in code:
+    if re.search(r"\bfile\b", code):
         (own / "in.vrp").write_text(_vrp(size), "utf-8")
     return f"import os\nos.chdir({str(own)!r})\nsize, file = {size}, 'in.vrp'\n{code}"
 
