@@ -50,7 +50,7 @@ class Table:
 
     def latex(self) -> str:
         """A `tabular` that needs the booktabs package."""
-        text = self._styled("latex").to_latex(hrules=True, convert_css=True, multicol_align="c")
+        text = self._styled("latex").to_latex(hrules=True, convert_css=True, multicol_align="c", multirow_align="naive")
         return text.translate(str.maketrans(_LATEX))
 
 

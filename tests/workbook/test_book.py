@@ -15,7 +15,7 @@ from l2o_core.workbook.cells import Cell, Outcome
 from l2o_core.workbook.claims import Claim
 from l2o_core.workbook.parameters import Parameters
 from l2o_core.workbook.statistics import Estimate
-from l2o_core.workbook.tables import Table, comparison, summarise
+from l2o_core.workbook.tables import Table, by_kind, comparison, summarise
 
 FAILING_SEEDS = set()
 
@@ -160,6 +160,11 @@ def test_a_comparison_shows_means_marks_and_counts_and_escapes_names(run):
     assert r"my\_method \& $<$b$>$100\%" in table.latex()
     assert r"\bfseries 2.500 (4.3e-01) & 7.500 (4.3e-01) $-$" in table.latex()
     assert "<b>" not in table._repr_html_()
+
+
+def test_grouped_rows_need_no_package_but_booktabs():
+    latex = by_kind(pd.DataFrame({"kind": "control", "gap": [1.0, 2.0]}, ["a", "b"]), ".1f").latex()
+    assert "control & a & 1.0 \\\\\n & b & 2.0" in latex
 
 
 def test_different_seeds_share_no_run():
