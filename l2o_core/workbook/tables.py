@@ -46,7 +46,8 @@ class Table:
         return style
 
     def _repr_html_(self) -> str:
-        return self._styled("html").to_html()
+        unbroken = self._styled("html").set_table_styles([{"selector": "td", "props": "white-space: nowrap"}])
+        return unbroken.to_html()
 
     def latex(self) -> str:
         """A `tabular` that needs the booktabs package."""
