@@ -11,7 +11,6 @@ import moocore
 import numpy as np
 import pandas as pd
 from pymoo.algorithms.moo.nsga2 import NSGA2
-from pymoo.optimize import minimize
 
 from l2o_core import optimizer
 from l2o_core.errors import UserError
@@ -19,6 +18,7 @@ from l2o_core.jit import Floats
 from l2o_core.madac import models as madac_models
 from l2o_core.madac.plus import rivals
 from l2o_core.madac.plus.algorithm import MADAC
+from l2o_core.madac.plus.control import POINTS
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.paths import NOTEBOOKS, WEIGHTS
 from l2o_core.problems.task import Job, Task
@@ -137,13 +137,11 @@ def compare_function(book: Book, fun: Callable[[Floats], float], bounds: Any, bu
 def front_run(problem: str, seed: int, definition: Own, generations: int, solver: str, model: Any = None) -> Outcome:
     """The feasible solutions of the answer, or of a classical method's whole last population."""
 
-    def solve(length: int) -> Any:
+    def build() -> tuple[Any, Any]:
         own = definition.copy()
-        algorithm = NSGA2(210) if solver == "pymoo NSGA-II" else rivals.algorithm_for(solver, own.n_obj, model=model)
-        return minimize(own, algorithm, ("n_gen", length), seed=seed)
+        return own, NSGA2(POINTS) if solver == "pymoo NSGA-II" else rivals.algorithm_for(solver, own.n_obj, model=model)
 
-    solve(min(generations, 2))  # loads the kernels
-    result, seconds = cpu_timed(lambda: solve(generations))
+    result, seconds = rivals.timed_minimize(build, generations, seed)
     f, feasible = (result.algorithm.opt if model else result.pop).get("F", "feas")
     f = f[feasible & np.isfinite(f).all(axis=1)]
     return Outcome({"solutions": len(f), "cpu_seconds": seconds}, {"f": significant(f, 6) if len(f) else []})
@@ -184,9 +182,10 @@ def route_run(problem: str, seed: int, instance: Own, solver: str, **settings: A
 def compare_routes(book: Book, instance: Instance) -> tuple[Table, Picture]:
     """The cost of each method's routes. PyVRP is left out past its size limit."""
     methods: dict[str, dict[str, Any]] = {}
+    own = Own(instance)
     for name in ("ELG+", "Savings", "PyVRP (equal time)")[: 2 + (instance.size <= QUADRATIC_LIMIT)]:
         settings = COLUMNS[name].settings_for(instance.kind, instance.size, book.parameters.profile)
-        methods[name] = {**settings, "instance": Own(instance), "solver": COLUMNS[name].solver}
+        methods[name] = {**settings, "instance": own, "solver": COLUMNS[name].solver}
     if short := methods.get("PyVRP (equal time)"):
         methods["PyVRP (ten times as long)"] = short | {"iterations": 10 * short["iterations"]}
     (methods["ELG+"]["model"],) = routing_models.obtain(book, [COLUMNS["ELG+"].model_for(instance.kind)]).values()

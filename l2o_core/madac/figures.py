@@ -1,6 +1,5 @@
 """MA-DAC's pictures."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,11 @@ from l2o_core.madac.policies import Static
 from l2o_core.madac.rq1 import COLUMNS
 from l2o_core.madac.runs import PERIODS
 from l2o_core.workbook.cells import Runs
-from l2o_core.workbook.plots import LINES, PALETTE, Picture, band, picture
+from l2o_core.workbook.plots import LINES, PALETTE, Picture, band, picture, some
 
 _INKS = (*PALETTE, "black", "navy", "salmon", "crimson")
 _COLOURS = dict(zip(COLUMNS, (_INKS[i] for i in (0, 1, 8, 4, 10, 2, 7, 9, 11, 3, 5, 12, 13)), strict=True))
 _PROGRESS = np.linspace(0, 1, PERIODS + 1)
-
-
-def _some(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
-    """Those of `wanted` that were run, or else the first that was."""
-    return [name for name in wanted if name in available] or [available[0]]
 
 
 def _scatter(panel: Any, points: np.ndarray, colour: str) -> None:
@@ -61,8 +55,8 @@ def convergence(runs: Runs) -> Picture:
 
 def fronts(runs: Runs) -> Picture:
     """The first run's last population: in space for three objectives, else in parallel coordinates."""
-    problems = _some(("DTLZ2_3", "WFG9_3", "WFG9_5"), runs.problems)
-    methods = _some(("MOEA/D", "Best static", "MA-DAC", "MA-DAC+"), runs.methods)
+    problems = some(("DTLZ2_3", "WFG9_3", "WFG9_5"), runs.problems)
+    methods = some(("MOEA/D", "Best static", "MA-DAC", "MA-DAC+"), runs.methods)
     title = "Last populations of the first run, with each objective divided by its largest value on the front"
     with picture(title, len(problems) * len(methods), len(methods), size=(2.5, 2.2)) as drawn:
         for (problem, method), panel in zip(((p, m) for p in problems for m in methods), drawn.panels, strict=True):
@@ -86,7 +80,7 @@ def choices(runs: Runs, method: str) -> Picture:
         with picture(f"{method} was not run", size=(8, 0.1)) as drawn:
             drawn.panels[0].set_axis_off()
         return drawn
-    problems = _some(("DTLZ2_3", "DTLZ2_5", "WFG4_5", "WFG6_7", "WFG9_7"), runs.problems)
+    problems = some(("DTLZ2_3", "DTLZ2_5", "WFG4_5", "WFG6_7", "WFG9_7"), runs.problems)
     title = f"What the agents of {method} choose: share of runs against the share of generations used"
     with picture(title, len(problems) * len(AGENTS), size=(2.5, 1.15)) as drawn:
         for row, problem in enumerate(problems):

@@ -1,7 +1,7 @@
 """Ways to choose the four agents' actions. A policy is any callable from an `Episode` to an action."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -40,7 +40,7 @@ class Game(Protocol):
     def step(self, action: Action) -> float: ...
 
 
-def played(game: Game, policy: "QPolicy") -> Game:
+def played(game: Game, policy: Callable[[Game], Action]) -> Game:
     while not game.done:
         game.step(policy(game))
     return game
@@ -52,7 +52,7 @@ class Static:
 
     action: Action
 
-    def __call__(self, episode: Episode) -> Action:
+    def __call__(self, episode: Game) -> Action:
         return self.action
 
 

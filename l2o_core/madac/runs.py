@@ -6,7 +6,7 @@ from l2o_core.jit import Floats
 from l2o_core.madac.episode import ACTION_COUNTS, Episode, Policy
 from l2o_core.madac.plus.control import FIXED_ACTION
 from l2o_core.madac.plus.episode import PlusEpisode
-from l2o_core.madac.policies import Bandits, QPolicy, Static, random_actions
+from l2o_core.madac.policies import Bandits, QPolicy, Static, played, random_actions
 from l2o_core.madac.recipes import TEST_STREAM
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.problems.multiobjective import NAMES, Problem
@@ -61,8 +61,7 @@ def moead_trained_run(problem: str, seed: int, horizon: int, model: Checkpoint, 
 
 def moead_plus_run(problem: str, seed: int, horizon: int, model: Checkpoint | None = None) -> Outcome:
     """MA-DAC+ is scored on its final answer, not on its best generation."""
-    episode, policy = PlusEpisode(problem, _seed(problem, seed), horizon), QPolicy(model) if model else None
-    while not episode.done:
-        episode.step(policy(episode) if policy else FIXED_ACTION)
+    episode = PlusEpisode(problem, _seed(problem, seed), horizon)
+    played(episode, QPolicy(model) if model else Static(FIXED_ACTION))
     curves = {"igd": significant(episode.igds, 3), **_front(problem, seed, episode.answer.f)}
     return Outcome({"igd": episode.igds[-1], "igd_last": episode.igds[-1]}, curves)

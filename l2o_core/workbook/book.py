@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections import ChainMap, Counter
+from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -37,7 +37,7 @@ class Book:
         self.out = output_folder(parameters)
         self._started = time.monotonic()
         self._files = {"claims.csv": b"claim,published,ours,low,high,verdict,rule,why\n"}
-        self._parts: dict[str, tuple[Runs, Counter[str]]] = {}
+        self._parts: dict[str, tuple[Runs, dict[str, int]]] = {}
         self._record: dict[str, Any] = {"weights": {}, "data": {}}
 
     def each(self, tasks: Sequence[Callable[[], _Result]], label: str) -> list[_Result]:
@@ -72,7 +72,7 @@ class Book:
                 if key not in outcomes and not parameters.fresh and (outcome := store.get(cell)):
                     outcomes[key] = outcome
             missing = [cell for key, cell in distinct.items() if key not in outcomes]
-            counts = Counter(reused=reused, resumed=len(outcomes) - reused, computed=len(missing))
+            counts = {"reused": reused, "resumed": len(outcomes) - reused, "computed": len(missing)}
             workers = (1, "") if serial else (parameters.jobs, parameters.scheduler)
             for index, outcome in run_tasks([cell.run for cell in missing], self.name, *workers, files):
                 if not outcome.failed:  # its cause may lie outside the user's code, so it is tried again

@@ -60,6 +60,11 @@ def picture(
     drawn.png = small.getvalue()
 
 
+def some(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
+    """Those of `wanted` that were run, or else the first that was."""
+    return [name for name in wanted if name in available] or [available[0]]
+
+
 def band(panel: Axes, x: Sequence[float] | np.ndarray, runs: np.ndarray, label: str, colour: str, line: str) -> None:
     """The mean of the curves [run, x], in its 95% confidence band."""
     mean = runs.mean(axis=0)

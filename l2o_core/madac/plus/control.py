@@ -16,7 +16,7 @@ CHOICES = {
     "penalty": (0.1, 0.5, 2.0, 5.0),
 }
 ACTION_COUNTS = tuple(map(len, CHOICES.values()))
-FIXED_ACTION = (1, 1, 0, 1, 0, 1)  # the control: the best that we found by hand on generated problems
+FIXED_ACTION = (1, 1, 0, 1, 0, 1)  # the control: set by hand, from trials on generated problems
 DECISIONS, POINTS = 20, 210
 FEATURE_NAMES = (
     *("1/m", "1/D", "progress", "generations", "population"),

@@ -1,7 +1,6 @@
 """MA-DAC+ against pymoo's own algorithms, on pymoo's problems. The grid, its exhibits and its claims."""
 
-import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any, ClassVar
 
@@ -21,8 +20,9 @@ from l2o_core.madac.policies import QPolicy
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.workbook.cells import Cell, Curves, Outcome, Runs
 from l2o_core.workbook.claims import Claim, require
+from l2o_core.workbook.footprint import cpu_timed
 from l2o_core.workbook.parameters import MAX_RUNS, GridParameters
-from l2o_core.workbook.plots import PALETTE, Picture, picture
+from l2o_core.workbook.plots import PALETTE, Picture, picture, some
 from l2o_core.workbook.statistics import Estimate, bootstrap, geometric_ratio
 from l2o_core.workbook.tables import Table, by_kind, comparison, summarise
 
@@ -70,12 +70,17 @@ def algorithm_for(method: str, m: int, seed: int = 0, model: Checkpoint | None =
     return MADAC(policy=QPolicy(model).decide if model else controls.get(method))
 
 
+def timed_minimize(build: Callable[[], tuple[Any, Any]], generations: int, seed: int) -> tuple[Any, float]:
+    """pymoo's result and CPU-seconds for a newly built problem and algorithm. Loading the kernels is not timed."""
+    minimize(*build(), ("n_gen", min(generations, 2)), seed=seed)
+    return cpu_timed(lambda: minimize(*build(), ("n_gen", generations), seed=seed))
+
+
 def pymoo_run(problem: str, seed: int, method: str, generations: int, model: Checkpoint | None = None) -> Outcome:
-    theirs = problem_for(problem)
-    minimize(theirs, algorithm_for(method, theirs.n_obj, seed, model), ("n_gen", 2), seed=seed)  # loads the kernels
-    start = time.process_time()
-    result = minimize(theirs, algorithm_for(method, theirs.n_obj, seed, model), ("n_gen", generations), seed=seed)
-    seconds, true = time.process_time() - start, front(problem)
+    theirs, true = problem_for(problem), front(problem)
+    result, seconds = timed_minimize(
+        lambda: (theirs, algorithm_for(method, theirs.n_obj, seed, model)), generations, seed
+    )
     # NSGA-III's `F` keeps one solution for each direction that it reached, so its whole population scores better.
     f = (result.pop.get("F") if method in RIVALS else result.F).T
     curves: Curves = {} if seed % MAX_RUNS else {"front": ((f - true.low) / true.span).T[:, :3].round(3).tolist()}
@@ -123,8 +128,8 @@ def overview_table(runs: Runs) -> Table:
 
 
 def fronts(runs: Runs) -> Picture:
-    problems = [name for name in ("ZDT3_2", "DTLZ7_3", "convex DTLZ2_3") if name in runs.problems] or runs.problems[:1]
-    methods = [name for name in (*RIVALS, OURS) if name in runs.methods] or runs.methods[:1]
+    problems = some(("ZDT3_2", "DTLZ7_3", "convex DTLZ2_3"), runs.problems)
+    methods = some((*RIVALS, OURS), runs.methods)
     pairs = [(problem, method) for problem in problems for method in methods]
     title = "The first run's solutions over the true front, in its first two objectives, scaled"
     with picture(title, len(pairs), len(methods), size=(2.9, 2.2)) as drawn:
@@ -139,18 +144,12 @@ def fronts(runs: Runs) -> Picture:
 def choice_table(runs: Runs) -> Table:
     """How often each agent takes each action, in percent, in each third of a run."""
     decisions = [np.array(runs.outcomes[cell.key].curves["actions"]) for cell in runs.cells if cell.method == OURS]
-    rows = [
-        (
-            f"{agent}: {OPERATORS[index] if agent == 'operator' else option}",
-            *(
-                100 * np.mean(taken) if taken else np.nan
-                for third in range(3)
-                for taken in [[a == index for run in decisions for a in np.array_split(run[:, column], 3)[third]]]
-            ),
-        )
-        for column, (agent, options) in enumerate(CHOICES.items())
-        for index, option in enumerate(options)
-    ]
+    thirds = [[action for run in decisions for action in np.array_split(run, 3)[third]] for third in range(3)]
+    rows = []
+    for column, (agent, options) in enumerate((CHOICES | {"operator": OPERATORS}).items()):
+        for index, option in enumerate(options):
+            shares = [100 * np.mean([action[column] == index for action in own]) if own else np.nan for own in thirds]
+            rows.append((f"{agent}: {option}", *shares))
     return Table.of(pd.DataFrame(rows, columns=["action", "first third", "second third", "last third"]), ".0f")
 
 
