@@ -18,8 +18,10 @@ def _fitted(inputs: Floats, outputs: Floats) -> Floats:
     return np.asarray(outputs.mean() + inputs @ np.linalg.solve(gram, inputs.T @ (outputs - outputs.mean())))
 
 
-def advantages(rewards: Floats, contexts: Floats, known: Floats, problems: Ints, trace: float) -> Floats:
-    """Undiscounted TD(lambda) returns less the baseline, scaled to unit deviation for each problem and time.
+def advantages(
+    rewards: Floats, contexts: Floats, known: Floats, problems: Ints, trace: float, discount: float
+) -> Floats:
+    """TD(lambda) returns less the baseline, scaled to unit deviation for each problem and time.
 
     Arrays are [episode, decision], and `problems` is [episode]. `known` is the advantage that the networks already
     give each action taken. It is taken out of the returns of earlier decisions, so that exploring later does not
@@ -30,7 +32,7 @@ def advantages(rewards: Floats, contexts: Floats, known: Floats, problems: Ints,
         rows = problems == problem
         ahead = np.zeros(np.count_nonzero(rows))
         for t in reversed(range(rewards.shape[1])):
-            returns = rewards[rows, t] + ahead
+            returns = rewards[rows, t] + discount * ahead
             baseline = _fitted(contexts[rows, t], returns)
             gain = returns - baseline
             scale = gain.std() + 1e-9

@@ -13,8 +13,8 @@ from l2o_core.madac.runs import PERIODS
 from l2o_core.workbook.cells import Runs
 from l2o_core.workbook.plots import LINES, PALETTE, Picture, band, picture, some
 
-_INKS = (*PALETTE, "black", "navy", "salmon", "crimson")
-_COLOURS = dict(zip(COLUMNS, (_INKS[i] for i in (0, 1, 8, 4, 10, 2, 7, 9, 11, 3, 5, 12, 13)), strict=True))
+_INKS = (*PALETTE, "black", "navy", "salmon", "crimson", "darkgreen")
+_COLOURS = dict(zip(COLUMNS, (_INKS[i] for i in (0, 1, 8, 4, 10, 2, 14, 7, 9, 11, 3, 5, 12, 13)), strict=True))
 _PROGRESS = np.linspace(0, 1, PERIODS + 1)
 
 

@@ -30,7 +30,7 @@ _MAKERS: dict[str, Callable[[int], Recipe | RaceRecipe]] = {
     "dqn": partial(recipes.dqn, adaptation=False),
     "dqn-adaptive": partial(recipes.dqn, adaptation=True),
     "static": lambda m: RaceRecipe(recipes.training_problems(m)),
-    **{f"madac-{reward.lower()}": partial(_tuned, reward=reward) for reward in ("R1", "R2", "R3")},
+    **{f"madac-{reward.lower()}": partial(recipes.other_reward, reward=reward) for reward in ("R1", "R2", "R3")},
     **{mixing.lower(): partial(_tuned, mixing=mixing) for mixing in ("IQL", "QMIX")},
     "dqn-1": lambda m: replace(recipes.dqn(m, adaptation=True), frozen=(1, 2, 3)),
 }

@@ -48,12 +48,16 @@ def played(game: Game, policy: Callable[[Game], Action]) -> Game:
 
 @dataclass(frozen=True)
 class Static:
-    """One setting for the whole run; "adapt" then means whenever it is allowed."""
+    """One setting for the whole run; "adapt" then means whenever it is allowed.
+
+    If `late`, it first waits so long that the last adaptation comes at the last moment that is allowed.
+    """
 
     action: Action
+    late: bool = False
 
     def __call__(self, episode: Game) -> Action:
-        return self.action
+        return (0, *self.action[1:]) if self.late and episode.t + 1 < episode.length // 10 else self.action
 
 
 def random_actions(episode: Episode) -> Action:
@@ -114,6 +118,7 @@ class QPolicy:
         self._shift, self._scale = tensors.pop("shift"), tensors.pop("scale")
         self._layers = [(tensors[f"weight.{i}"], tensors[f"bias.{i}"]) for i in range(len(tensors) // 2)]
         self._joint, self._decisions = checkpoint.config["joint"], checkpoint.config["decisions"]
+        self._lead = checkpoint.config.get("lead", 0)
         self.allowed = allowed_outputs(self._joint, *(checkpoint.config.get(key, ()) for key in ("frozen", "counts")))
         self._penalty = np.where(self.allowed, 0, -np.inf)
 
@@ -136,7 +141,8 @@ class QPolicy:
 
     def holds(self, episode: Game) -> bool:
         """Whether the last decision still stands."""
-        return bool(self._decisions and episode.t % math.ceil(episode.length / self._decisions))
+        period = math.ceil(episode.length / self._decisions) if self._decisions else 1
+        return bool(episode.t and (episode.t + self._lead) % period)
 
     def __call__(self, episode: Game) -> Action:
         if self.holds(episode):

@@ -41,7 +41,7 @@ class Recipe:
     buffer: int | None = None  # decisions; None keeps all
     # Targets: those of `advantages.py` with this lambda, or else n-step double Q-learning as set below
     trace: float | None = None
-    discount: float = 0.99
+    discount: float = 0.99  # for each decision
     lookahead: int = 1
     target_period: int = 200  # updates
     standardise_rewards: bool = True
@@ -55,6 +55,9 @@ class Recipe:
     validation_problems: tuple[str, ...] = ()
     validation_runs: int = 15
     validations: int = 20
+    # In use: the generations by which each decision comes sooner than in training. With 20 decisions, one generation
+    # puts the last weight adaptation at the last moment that is allowed, when the archive is at its best.
+    lead: int = 0
 
 
 @dataclass(frozen=True)
@@ -101,11 +104,18 @@ def tuned_vdn(m: int) -> Recipe:
         epsilon=((100_000, 1.0), (400_000, 0.35)),
         warm_up_episodes=120,
         trace=0.8,
+        discount=1.0,
         batch=512,
         whole_episodes=False,
         learning_rate=2e-3,
         anneal=True,
+        lead=1,
     )
+
+
+def other_reward(m: int, reward: str) -> Recipe:
+    """These pay for winning back a loss, so agents that look far ahead learn to keep the IGD swinging."""
+    return replace(tuned_vdn(m), reward=reward, discount=0.3)
 
 
 def mixed_vdn() -> Recipe:
@@ -128,6 +138,7 @@ def plus() -> Recipe:
         episodes_per_round=200,
         warm_up_episodes=3000,
         trace=0.9,
+        lead=0,
     )
 
 

@@ -24,6 +24,7 @@ COLUMNS = {
     "MA-DAC (published recipe)": Column("reproduced", "madac-published-{m}"),
     "MA-DAC": Column("reproduced", "madac-{m}"),
     "Best static": Column("control", "static-{m}"),
+    "Best static (late adaptation)": Column("control", "static-{m}", settings={"late": True}),
     "Random actions": Column("control", "", moead_random_run),
     "MOEA/D (equal evaluations)": Column("control", "", moead_baseline_run, {"children": 1}),
     "MOEA/D (half the generations)": Column("control", "", moead_baseline_run, {"children": 2}, share=0.5),
@@ -98,4 +99,5 @@ def overview_table(runs: Runs) -> Table:
 def training_table(models: Mapping[str, Checkpoint]) -> Table:
     """What each model cost, and the setting that each race chose."""
     chosen = [describe(model.config["action"]) if "action" in model.config else "" for model in models.values()]
-    return Table.of(report.training_table(models, ("steps", "updates")).data.assign(**{"setting chosen": chosen}))
+    data = report.training_table(models, ("steps", "updates")).data
+    return Table.of(data.assign(**{"setting chosen": chosen}) if any(chosen) else data)

@@ -12,6 +12,7 @@ from l2o_core.workbook.claims import Claim, NotTested, require
 from l2o_core.workbook.statistics import Estimate, bootstrap, geometric_ratio, marks
 
 _BASELINES = ("MOEA/D", "DQN", "MA-UCB")
+_STATIC = ("Best static", "Best static (late adaptation)")
 _ALL = list(SPLITS)
 _Statistic = Callable[..., np.ndarray]
 
@@ -73,11 +74,11 @@ def claims(runs: Runs) -> list[Claim]:
         ),
         beats("MA-DAC generalises: it beats all three on the test problems", _BASELINES, TEST),
         beats("With the published recipe, MA-DAC beats all three", _BASELINES, method="MA-DAC (published recipe)"),
-        beats("MA-DAC beats the best static setting", ["Best static"]),
-        beats("MA-DAC beats the best static setting on the test problems", ["Best static"], TEST),
+        beats("MA-DAC beats the best static setting", _STATIC),
+        beats("MA-DAC beats the best static setting on the test problems", _STATIC, TEST),
         beats(
             "With the published recipe, MA-DAC beats the best static setting",
-            ["Best static"],
+            _STATIC,
             method="MA-DAC (published recipe)",
         ),
         beats("MA-DAC beats random actions", ["Random actions"]),

@@ -54,8 +54,10 @@ def moead_random_run(problem: str, seed: int, horizon: int) -> Outcome:
     return _outcome(start(problem, seed, horizon, adaptation=True).play(random_actions), seed)
 
 
-def moead_trained_run(problem: str, seed: int, horizon: int, model: Checkpoint, adaptation: bool = True) -> Outcome:
-    policy: Policy = QPolicy(model) if model.tensors else Static(model.config["action"])
+def moead_trained_run(
+    problem: str, seed: int, horizon: int, model: Checkpoint, adaptation: bool = True, late: bool = False
+) -> Outcome:
+    policy: Policy = QPolicy(model) if model.tensors else Static(model.config["action"], late)
     return _outcome(start(problem, seed, horizon, adaptation).play(policy), seed, keep_choices=bool(model.tensors))
 
 

@@ -1,6 +1,5 @@
 """Training a Q-policy: play episodes with exploration, learn from the buffer, and now and then validate."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -107,7 +106,8 @@ class QTrainer:
             torch.unflatten(held[name], 0, (self._episodes, -1)).numpy()
             for name in ("reward", "context", "known", "problem")
         )
-        held["advantage"][:] = torch.from_numpy(advantages(rewards, contexts, known, problems[:, 0], trace)).flatten()
+        gains = advantages(rewards, contexts, known, problems[:, 0], trace, self.settings.discount)
+        held["advantage"][:] = torch.from_numpy(gains).flatten()
 
     def _validate(self) -> None:
         settings, checkpoint = self.settings, self._learner.checkpoint()
@@ -127,7 +127,8 @@ class QTrainer:
         last = self._learner.checkpoint()
         tensors = {name: tensor.numpy() for name, tensor in self._best.items() if best} or last.tensors
         origin = {"steps": self._steps, "updates": self._updates, "validations": self._validations}
-        return replace(last, tensors=tensors, origin=origin)
+        lead = {"lead": self.settings.lead} if self.settings.lead else {}
+        return Checkpoint(tensors, last.config | lead, origin)
 
     def state_dict(self) -> dict[str, Any]:
         return {

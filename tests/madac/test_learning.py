@@ -65,10 +65,18 @@ def test_advantages_credit_the_action_and_not_the_luck_before_it():
     rewards = np.column_stack([np.zeros(2000), luck + first + second])  # all is paid at the end
     contexts = np.array([[luck], [luck + first]]).transpose(2, 0, 1)
     problems, unknown, known = np.zeros(2000, int), np.zeros((2000, 2)), np.column_stack([first, second])
-    np.testing.assert_allclose(advantages(rewards, contexts, unknown, problems, trace=0), known, atol=0.2)
-    whole = advantages(rewards, contexts, unknown, problems, trace=1)[:, 0]
+    np.testing.assert_allclose(advantages(rewards, contexts, unknown, problems, 0, 1), known, atol=0.2)
+    whole = advantages(rewards, contexts, unknown, problems, 1, 1)[:, 0]
     np.testing.assert_allclose(whole, (first + second) / 2**0.5, atol=0.2)
-    np.testing.assert_allclose(advantages(rewards, contexts, known, problems, trace=1), known, atol=0.2)
+    np.testing.assert_allclose(advantages(rewards, contexts, known, problems, 1, 1), known, atol=0.2)
+
+
+@pytest.mark.parametrize("discount", [0, 0.3, 1])
+def test_a_later_reward_counts_by_the_discount(discount):
+    rewards = np.random.default_rng(0).normal(size=(500, 2))
+    found = advantages(rewards, np.zeros((500, 2, 1)), 0 * rewards, np.zeros(500, int), 1, discount)
+    returns = rewards @ (1, discount)
+    np.testing.assert_allclose(found[:, 0], (returns - returns.mean()) / returns.std(), atol=1e-6)
 
 
 def test_a_short_training_beats_random_actions():
@@ -79,6 +87,19 @@ def test_a_short_training_beats_random_actions():
     policies = QPolicy(trainer.export()), lambda episode: episode.rng.integers([2, 4, 4, 4])
     learned, random = (np.mean([Episode("DTLZ2_3", s, 20).play(p).best_igd for s in range(10)]) for p in policies)
     assert learned < 0.85 * random
+
+
+@pytest.mark.parametrize(
+    ("policy", "first"),
+    [(Static((1, 1, 0, 0)), 15), (Static((1, 1, 0, 0), late=True), 29), ({}, 15), ({"lead": 1}, 29)],
+)
+def test_a_lead_moves_all_seventeen_adaptations_as_late_as_they_go(policy, first):
+    if isinstance(policy, dict):
+        model = Learner(tuned_vdn(3)).checkpoint()
+        model.tensors["bias.2"][0, 0, 1] = 100  # always adapt
+        policy = QPolicy(replace(model, config=model.config | policy))
+    adapted = np.flatnonzero(np.array(Episode("DTLZ2_3", 0).play(policy).actions)[:, 0])
+    assert adapted.tolist() == list(range(first, 270, 15))
 
 
 def test_the_race_finds_the_small_steps_that_a_sphere_needs():

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+import scipy
 from pymoo.algorithms.moo.moead import MOEAD
 from pymoo.algorithms.moo.nsga3 import NSGA3
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
-from scipy import stats
 
 from l2o_core.madac.plus.algorithm import MADAC
 from l2o_core.madac.plus.control import ACTION_COUNTS, CHOICES, FIXED_ACTION, POINTS
@@ -113,7 +113,7 @@ def main_table(runs: Runs) -> Table:
 
 def _ranks(*samples: np.ndarray) -> np.ndarray:
     """Each method's mean rank, by its mean on each problem."""
-    return np.asarray(stats.rankdata([values.mean(axis=-1) for values in samples], axis=0).mean(axis=-1))
+    return np.asarray(scipy.stats.rankdata([values.mean(axis=-1) for values in samples], axis=0).mean(axis=-1))
 
 
 def overview_table(runs: Runs) -> Table:
