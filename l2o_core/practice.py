@@ -21,7 +21,7 @@ from l2o_core.madac.plus.algorithm import MADAC
 from l2o_core.madac.plus.control import POINTS
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.paths import NOTEBOOKS, WEIGHTS
-from l2o_core.problems.task import Job, Task
+from l2o_core.problems.task import Job, Spent, Task
 from l2o_core.qmamba.runs import optimize
 from l2o_core.ribbo.rivals import cobyqa
 from l2o_core.routing import Instance, Solution, drawing, read
@@ -78,10 +78,6 @@ def _summary(values: Mapping[str, Sequence[float]], name: str, runs: Runs, style
     return table
 
 
-class _Spent(Exception):
-    pass
-
-
 def function_run(
     problem: str, seed: int, function: Own, bounds: list[list[float]], budget: int, solver: str, weights: list[str]
 ) -> Outcome:
@@ -93,7 +89,7 @@ def function_run(
 
     def counted(x: Floats) -> float:
         if len(values) == budget:
-            raise _Spent
+            raise Spent
         values.append(value if np.isfinite(value := float(fun(x))) else 1e100)
         return value
 
@@ -104,7 +100,7 @@ def function_run(
 
     def solve() -> None:
         task, rng = Task(on_unit_box, len(low)), np.random.default_rng(seed)
-        with suppress(_Spent):
+        with suppress(Spent):
             if solver in _OURS.values():
                 optimizer.minimize(counted, bounds, budget, solver, seed)
             elif solver == "cobyqa":

@@ -4,7 +4,7 @@ import math
 from functools import cache, partial
 
 import numpy as np
-from scipy.stats import ortho_group
+import scipy
 
 from l2o_core.jit import Floats, called_kernel, kernel
 from l2o_core.problems.task import Task
@@ -67,7 +67,7 @@ def _values(function: int, r: Floats, q: Floats, shift: Floats, points: Floats) 
 def bbob(name: str, number: int, shifted: bool) -> tuple[Task, Floats]:
     """The task and its minimiser in [-1, 1]. Task 0 is not rotated. `shifted` draws the minimiser from [-4, 4]^10."""
     rng = np.random.default_rng(number)
-    r, q = np.ascontiguousarray(ortho_group.rvs(D, 2, rng)) if number else np.stack([np.eye(D)] * 2)
+    r, q = np.ascontiguousarray(scipy.stats.ortho_group.rvs(D, 2, rng)) if number else np.stack([np.eye(D)] * 2)
     minimiser = {"RosenbrockRotated": 0.5 * r.sum(axis=0), "Lunacek": np.full(D, 1.25)}.get(name, np.zeros(D))
     shift = (rng.uniform(-4, 4, D) - minimiser) * shifted
     return Task(partial(_values, FUNCTIONS.index(name), r, q, shift), D), (minimiser + shift) / 5

@@ -5,7 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import qmc
+import scipy
 
 from l2o_core.errors import UserError
 from l2o_core.jit import Floats, Ints, called_kernel, kernel
@@ -98,5 +98,5 @@ def _values(centres: Floats, counts: Ints, shift: Floats, scale: float, points: 
 @cache
 def rover(number: int, obstacles: Obstacles) -> Task:
     """A task shifts each input by up to 0.1 and scales the reward by up to a tenth. Numbers go up to 127."""
-    row = qmc.Sobol(61, rng=0).random(128)[number]
+    row = scipy.stats.qmc.Sobol(61, rng=0).random(128)[number]
     return Task(partial(_values, *field(obstacles), 0.2 * row[:60] - 0.1, 0.9 + 0.2 * row[60]), 60)

@@ -15,6 +15,10 @@ class Task(NamedTuple):
     dimension: int
 
 
+class Spent(Exception):
+    """A task's function raises this to stop an optimizer that has a loop of its own."""
+
+
 class Job(NamedTuple):
     """What an optimizer is made from."""
 

@@ -42,7 +42,12 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 _EQUAL = "Q-Mamba equal budget"  # the baselines'; as released, Q-Mamba itself has more
 LENGTHS = {"smoke": 6, "quick": GENERATIONS, "full": GENERATIONS, "paper": GENERATIONS}
 _SHARES = {"smoke": 0.001, "quick": 0.1, "full": 1, "paper": 1}  # of the shipped weights' rounds
-_PLUS_ROUNDS = {"Alg0": 400, "Alg1": 250, "Alg2": 200, OWN: 900}
+_PLUS: dict[str, dict[str, Any]] = {
+    "Alg0": {"rounds": 400, "emphasis": 4},
+    "Alg1": {"rounds": 250, "emphasis": 4},
+    "Alg2": {"rounds": 200, "emphasis": 4},
+    OWN: {"rounds": 900, "hold": 10, "floor": 1e-14},
+}
 Recipe = OnlineRecipe | DataRecipe | OfflineRecipe | PlusRecipe
 
 
@@ -78,6 +83,18 @@ def _needs(name: str) -> list[str]:
     return [model_name("fixed" if method == "Q-Mamba+" else "data", algorithm, variant)]
 
 
+def _plus_recipe(setting: Setting, fixed: bool) -> PlusRecipe:
+    """Q-Mamba+'s, or that of the search for a fixed setting. As released, all training functions count alike."""
+    plus = PlusRecipe(setting, **_PLUS[setting.algorithm])
+    if not fixed:
+        return plus
+    if setting.algorithm == OWN:
+        return replace(plus, blind=True, rounds=200, rate=0.005)
+    return replace(
+        plus, blind=True, rounds=60, rate=0.03, emphasis=plus.emphasis if setting.variant == CORRECTED else 1
+    )
+
+
 def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe:
     """`paper` has the published data set, batch and epochs. How long the online methods trained was not published."""
     (method, algorithm, variant), paper, smoke = _MODELS[name], profile == "paper", profile == "smoke"
@@ -89,10 +106,8 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe:
     if method in ONLINE:
         return OnlineRecipe(setting, **ONLINE[method], rounds=rounds(OnlineRecipe.rounds) * (1 + 15 * paper), seed=seed)
     if method in ("fixed", "Q-Mamba+"):
-        own, plus = algorithm == OWN, PlusRecipe(setting, rounds(_PLUS_ROUNDS[algorithm]), seed=seed)
-        plus = replace(plus, hold=10, floor=1e-14) if own else replace(plus, emphasis=4 if variant == CORRECTED else 1)
-        if method == "fixed":
-            plus = replace(plus, rounds=rounds(200 if own else 60), blind=True, rate=0.005 if own else 0.03)
+        plus = _plus_recipe(setting, method == "fixed")
+        plus = replace(plus, rounds=rounds(plus.rounds), seed=seed)
         return replace(plus, tasks=2, budgets=(50, 100)) if smoke else plus
     pairs = 105 if paper else rounds(8)  # rounds of collecting that give one data set
     if method == "data":

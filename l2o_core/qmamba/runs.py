@@ -10,7 +10,7 @@ from l2o_core.jit import Floats
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.problems.coco import coco, coco_shape
 from l2o_core.problems.noiseless import published
-from l2o_core.problems.task import Job, Task
+from l2o_core.problems.task import Job, Spent, Task
 from l2o_core.qmamba.algorithms import ALGORITHMS
 from l2o_core.qmamba.controllers import policy
 from l2o_core.qmamba.episode import FLOOR, Episode, random_actions
@@ -60,10 +60,6 @@ def neuroevolution_run(problem: str, seed: int, generations: int, steps: int, mo
     return Outcome({"return": -episode.best_cost}, {"return": significant(-_thinned(episode.costs), 5)})
 
 
-class _Spent(Exception):
-    pass
-
-
 def optimize(optimizer: str, task: Task, job: Job, model: Checkpoint | None) -> None:
     """Go on until the task raises. SciPy stops early only if all its costs are equal, and pycma restarts."""
     if model:
@@ -96,10 +92,10 @@ def budget_run(problem: str, seed: int, budget: int, optimizer: str = "", model:
         values = function(points)
         errors.extend(values.tolist())
         if len(errors) >= budget or values.min() <= FLOOR:
-            raise _Spent
+            raise Spent
         return values
 
-    with suppress(_Spent):
+    with suppress(Spent):
         job = Job(1, dimension, budget, np.random.default_rng(_seed(problem, seed)))
         optimize(optimizer, Task(counted, dimension), job, model)
     logs = np.log10(np.minimum.accumulate(np.pad(errors, (0, budget), "edge")[:budget]).clip(FLOOR))

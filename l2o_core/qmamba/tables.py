@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+import scipy
 
 from l2o_core.nn import report
 from l2o_core.nn.checkpoints import Checkpoint
@@ -37,7 +37,7 @@ def published_ablation() -> dict[str, float]:
 
 def ranks(runs: Runs, values: np.ndarray) -> dict[str, np.ndarray]:
     """Among the methods, on each problem and seed, from `values` [method, problem, run]. 1 is the least."""
-    return dict(zip(runs.methods, rankdata(values, axis=0), strict=True))
+    return dict(zip(runs.methods, scipy.stats.rankdata(values, axis=0), strict=True))
 
 
 def _stacked(runs: Runs, metric: str) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from l2o_core.problems.coco import coco_shape
 from l2o_core.ribbo.columns import COLUMNS, PYCMA
@@ -34,7 +34,11 @@ def median_errors(runs: Runs) -> Table:
 def ranks(runs: Runs) -> dict[str, np.ndarray]:
     """Each method's rank [problem, instance] by final error among all that were run, from 1 for the best."""
     return dict(
-        zip(runs.methods, stats.rankdata([runs.values(name, "error") for name in runs.methods], axis=0), strict=True)
+        zip(
+            runs.methods,
+            scipy.stats.rankdata([runs.values(name, "error") for name in runs.methods], axis=0),
+            strict=True,
+        )
     )
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import matplotlib as mpl
 import numpy as np
+import scipy
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
-from scipy import stats
 
 PALETTE = sns.color_palette("colorblind").as_hex()
 LINES = {"published": ":", "reproduced": "-", "control": "--", "improved": "-."}
@@ -70,5 +70,5 @@ def band(panel: Axes, x: Sequence[float] | np.ndarray, runs: np.ndarray, label: 
     mean = runs.mean(axis=0)
     panel.plot(x, mean, label=label, color=colour, linestyle=line, linewidth=1.3)
     if len(runs) > 1:
-        half = stats.t.ppf(0.975, len(runs) - 1) * stats.sem(runs)
+        half = scipy.stats.t.ppf(0.975, len(runs) - 1) * scipy.stats.sem(runs)
         panel.fill_between(x, mean - half, mean + half, color=colour, alpha=0.15, linewidth=0)

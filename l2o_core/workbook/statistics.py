@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy  # which loads scipy.stats, a slow import, only when it is used
 
 LEVEL = 0.05
 MIN_RUNS = 4  # with fewer, no rank-sum test can reach the level
@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
 def marks(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """`+`, `-` or `~` per problem: significantly better than the reference, worse, or neither (Wilcoxon rank-sum)."""
     exact = max(values.shape[-1], reference.shape[-1]) <= 8
-    test = stats.mannwhitneyu(values, reference, axis=-1, method="exact" if exact else "asymptotic")
+    test = scipy.stats.mannwhitneyu(values, reference, axis=-1, method="exact" if exact else "asymptotic")
     lower = test.statistic < values.shape[-1] * reference.shape[-1] / 2
     return np.where(test.pvalue < LEVEL, np.where(lower, "+", "-"), "~")
 
@@ -30,9 +30,9 @@ def marks(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
 def paired_mark(values: np.ndarray, reference: np.ndarray) -> str:
     """As `marks`, for two methods' values on the same instances (Wilcoxon signed-rank)."""
     differences = (values - reference)[values != reference]
-    if not len(differences) or stats.wilcoxon(differences).pvalue >= LEVEL:
+    if not len(differences) or scipy.stats.wilcoxon(differences).pvalue >= LEVEL:
         return "~"
-    return "+" if (np.sign(differences) * stats.rankdata(abs(differences))).sum() < 0 else "-"
+    return "+" if (np.sign(differences) * scipy.stats.rankdata(abs(differences))).sum() < 0 else "-"
 
 
 def geometric_ratio(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
@@ -59,20 +59,23 @@ def bootstrap(statistic: Callable[..., np.ndarray], *samples: np.ndarray) -> Est
 
 def mean_interval(values: np.ndarray) -> Estimate:
     """The mean of two or more values, with Student's interval. Pass differences for a paired comparison."""
-    mean, half = float(values.mean()), float(stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * stats.sem(values))
+    mean, half = (
+        float(values.mean()),
+        float(scipy.stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * scipy.stats.sem(values)),
+    )
     return Estimate(mean, mean - half, mean + half)
 
 
 def unpaired_interval(values: np.ndarray, others: np.ndarray) -> Estimate:
     """The difference of two independent samples' means, with Welch's interval."""
-    low, high = stats.ttest_ind(values, others, equal_var=False).confidence_interval(1 - LEVEL)
+    low, high = scipy.stats.ttest_ind(values, others, equal_var=False).confidence_interval(1 - LEVEL)
     return Estimate(float(values.mean() - others.mean()), float(low), float(high))
 
 
 def seed_margin(seeds: np.ndarray, trainings: Iterable[int]) -> float:
     """Half the interval of a difference of means over so many `trainings` each, which vary as the `seeds` do."""
     spread = seeds.std(ddof=1) * np.sqrt(sum(1 / count for count in trainings))
-    return float(stats.t.ppf(1 - LEVEL / 2, len(seeds) - 1) * spread)
+    return float(scipy.stats.t.ppf(1 - LEVEL / 2, len(seeds) - 1) * spread)
 
 
 def seed_interval(seeds: np.ndarray, others: np.ndarray) -> Estimate:
