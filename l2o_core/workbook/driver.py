@@ -14,6 +14,9 @@ from l2o_core.paths import NOTEBOOKS
 from l2o_core.workbook.output import output_folder
 from l2o_core.workbook.parameters import Parameters
 
+# Otherwise the kernel spends seconds searching the libraries' objects for garbage, as it imports them and as it exits.
+_FEWER_COLLECTIONS = "import atexit, gc; gc.set_threshold(50_000); atexit.register(gc.freeze)"
+
 
 @dataclass(frozen=True)
 class Notebook:
@@ -84,6 +87,7 @@ def execute(notebook: Notebook, parameters: Parameters) -> None:
     """Run a notebook, passing on its progress bars, and leave the executed copy in the output folder."""
     import papermill
     from nbclient.exceptions import DeadKernelError
+    from traitlets.config import Config
 
     executed = output_folder(parameters) / f"{notebook.name}.executed.ipynb"
     for name in ("papermill", "asyncio"):  # they would log every output, and a traceback on Ctrl-C
@@ -97,7 +101,8 @@ def execute(notebook: Notebook, parameters: Parameters) -> None:
             log_output=True,
             stderr_file=sys.stderr,
             request_save_on_cell_execute=False,
-            extra_arguments=["--log-level=CRITICAL"],
+            extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.exec_lines={_FEWER_COLLECTIONS}"],
+            config=Config(KernelManager={"shutdown_wait_time": 0.6}),  # it would wait in vain for joblib's trackers
         )
     except DeadKernelError as error:
         raise UserError("Its Python process was stopped. Run the same command to resume.") from error
