@@ -19,4 +19,6 @@ def training_table(models: Mapping[str, Checkpoint], counts: Sequence[str]) -> T
         )
         for name, model in models.items()
     ]
-    return Table.of(pd.DataFrame(rows, columns=["model", "parameters", *counts, "CPU-minutes"]), ".1f")
+    data = pd.DataFrame(rows, columns=["model", "parameters", *counts, "CPU-minutes"])
+    gpus = [model.origin.get("gpu", "") for model in models.values()]
+    return Table.of(data.assign(**{"with GPU": gpus}) if any(gpus) else data, ".1f")

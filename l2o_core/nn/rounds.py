@@ -1,4 +1,4 @@
-"""The state that most trainers have: a network, AdamW, and a count of rounds."""
+"""The state that most trainers have: a network, its optimizer, and a count of rounds."""
 
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from numpy.typing import DTypeLike, NDArray
 from torch import Tensor, nn
+
+from l2o_core.nn.muon import Muon
 
 
 class _Recipe(Protocol):
@@ -19,6 +21,7 @@ class _Recipe(Protocol):
 
 Recipe = TypeVar("Recipe", bound=_Recipe)
 Network = TypeVar("Network", bound=nn.Module)
+Optimizer = TypeVar("Optimizer", bound=torch.optim.Optimizer | Muon)
 
 
 def arrays(network: nn.Module, dtype: DTypeLike = np.float32) -> dict[str, NDArray[Any]]:
@@ -30,16 +33,43 @@ def restored(network: Network, tensors: dict[str, NDArray[Any]]) -> Network:
     return network.requires_grad_(False).eval()
 
 
-class Rounds(Generic[Recipe, Network]):
-    """A subclass is a `Trainer` once it has `round` and `export`. What it puts in `record` survives a resumption."""
+class Resumable(Generic[Network, Optimizer]):
+    """The state of a `Trainer`. `done` counts its work, and what it puts in `record` survives a resumption too."""
+
+    def __init__(self, network: Network, optimizer: Optimizer) -> None:
+        self.network, self.optimizer, self.done = network, optimizer, 0
+        self.record: dict[str, Any] = {}
+
+    def keep_if_best(self, score: float, network: nn.Module) -> None:
+        """Note a validation score, and keep the weights with the highest in `record["best"]`."""
+        scores = self.record.setdefault("scores", [])
+        if all(score > earlier for earlier in scores):
+            self.record["best"] = {name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}
+        scores.append(score)
+
+    def restore_best(self, network: nn.Module) -> None:
+        """Without a validation, it stays as it is."""
+        network.load_state_dict(self.record.get("best") or network.state_dict())
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {"network": self.network.state_dict(), "optimizer": self.optimizer.state_dict()}
+        return parts | {"done": self.done, "record": self.record}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.done, self.record = state["done"], state["record"]
+
+
+class Rounds(Resumable[Network, torch.optim.AdamW], Generic[Recipe, Network]):
+    """A subclass is a `Trainer` by AdamW once it has `round` and `export`."""
 
     def __init__(self, settings: Recipe, build: Callable[[], Network], device: str, decay: float = 0.0) -> None:
-        self.settings, self.device, self.done = settings, device, 0
+        self.settings, self.device = settings, device
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)
-            self.network = build().to(device)
-        self._optimizer = torch.optim.AdamW(self.network.parameters(), weight_decay=decay, fused=True)
-        self.record: dict[str, Any] = {}
+            network = build().to(device)
+        super().__init__(network, torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True))
 
     @property
     def progress(self) -> float:
@@ -54,25 +84,9 @@ class Rounds(Generic[Recipe, Network]):
 
     def update(self, loss: Tensor, rate: float, limit: float = 0.0) -> None:
         """One step down the gradient, whose norm is clipped to any `limit`."""
-        self._optimizer.zero_grad()
+        self.optimizer.zero_grad()
         torch.autograd.backward(loss)
         if limit:
             nn.utils.clip_grad_norm_(self.network.parameters(), limit)
-        self._optimizer.param_groups[0]["lr"] = rate
-        self._optimizer.step()
-
-    def keep_if_best(self, score: float, network: nn.Module) -> None:
-        """Note a validation score, and keep the weights with the highest in `record["best"]`."""
-        scores = self.record.setdefault("scores", [])
-        if all(score > earlier for earlier in scores):
-            self.record["best"] = {name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}
-        scores.append(score)
-
-    def state_dict(self) -> dict[str, Any]:
-        parts = {"network": self.network.state_dict(), "optimizer": self._optimizer.state_dict()}
-        return parts | {"done": self.done, "record": self.record}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.network.load_state_dict(state["network"])
-        self._optimizer.load_state_dict(state["optimizer"])
-        self.done, self.record = state["done"], state["record"]
+        self.optimizer.param_groups[0]["lr"] = rate
+        self.optimizer.step()

@@ -109,6 +109,6 @@ class OfflineTrainer(Rounds[OfflineRecipe, nn.ModuleList]):
 
     def export(self) -> Checkpoint:
         settings = self.settings
-        self._learner.load_state_dict(self.record["best"])
+        self.restore_best(self._learner)
         origin = {"episodes": settings.trajectories, "updates": settings.rounds * settings.updates}
         return replace(self._checkpoint(), origin=origin | {"validations": self.record["scores"]})

@@ -52,6 +52,6 @@ class SelectorTrainer(Rounds[Recipe, Network]):
 
     def export(self) -> Checkpoint:
         settings = self.settings
-        self.network.load_state_dict(self.record.get("best") or self.network.state_dict())
+        self.restore_best(self.network)
         origin = {"instances": len(self._inputs), "epochs": settings.rounds}
         return Checkpoint(arrays(self.network, np.float16), {"shape": asdict(settings.shape)}, origin)

@@ -1,7 +1,5 @@
 """Training RIBBO+: imitation of the teacher, then PPO (Schulman et al., 2017) with a critic that knows the optimum."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -9,6 +7,7 @@ from torch import Tensor, nn
 from l2o_core.jit import Floats
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.nn.muon import Muon, scheduled
+from l2o_core.nn.rounds import Resumable
 from l2o_core.ribbo.plus.experience import CRITIC_FEATURES, advantages, play
 from l2o_core.ribbo.plus.policy import OUTPUTS, Learned, outputs, teach
 from l2o_core.ribbo.plus.recipe import PlusRecipe
@@ -30,7 +29,7 @@ def _loosely(search: Search, features: Floats) -> Action:
     return Action(move, noise, sizes + rng.normal(0, (0.5, 0.8), sizes.shape))
 
 
-class PlusTrainer:
+class PlusTrainer(Resumable[nn.ModuleList, Muon]):
     """A `Trainer`. Tasks are played on the CPU, and updates run on `device`."""
 
     def __init__(self, settings: PlusRecipe, device: str = "cpu") -> None:
@@ -38,13 +37,13 @@ class PlusTrainer:
         self._actor = _network(FEATURES, len(MOVES) * OUTPUTS, settings, generator)
         self._actor["log_spread"] = torch.tensor([-0.7, -0.2]).repeat(len(MOVES), 1)
         self._critic = _network(CRITIC_FEATURES, 1, settings, generator)
-        self._both = nn.ModuleList([self._actor, self._critic]).to(device)
-        self._optimizer = Muon(self._both.parameters(), 0.0)
-        self._rounds = self._updates = self._evaluations = 0
+        both = nn.ModuleList([self._actor, self._critic]).to(device)
+        super().__init__(both, Muon(both.parameters(), 0.0))
+        self.record = {"updates": 0, "evaluations": 0}
 
     @property
     def progress(self) -> float:
-        return self._rounds / self.settings.rounds
+        return self.done / self.settings.rounds
 
     def _judge(self, seen: Tensor, move: Tensor, noise: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
         """The actions' log-probabilities, and the policy's entropy."""
@@ -67,8 +66,8 @@ class PlusTrainer:
         return [*columns, self._judge(*columns[:4])[0]]
 
     def advance(self) -> None:
-        settings, rng = self.settings, np.random.default_rng((self.settings.seed, self._rounds))
-        imitating = self._rounds < settings.imitating
+        settings, rng = self.settings, np.random.default_rng((self.settings.seed, self.done))
+        imitating = self.done < settings.imitating
         columns = self._gather(imitating, rng)
         count, rate = len(columns[0]), scheduled(settings.learning_rate, max(self.progress, 0.01))
         for _ in range(settings.epochs * (1 + 2 * imitating)):
@@ -79,19 +78,11 @@ class PlusTrainer:
                 gain = torch.minimum(ratio * advantage, ratio.clip(1 - settings.clip, 1 + settings.clip) * advantage)
                 gain = likelihood if imitating else gain + settings.entropy * (1 - self.progress) * entropy
                 torch.autograd.backward(((outputs(self._critic, seen)[:, 0] - target) ** 2 - gain).mean())
-                self._optimizer.step(rate * (1 + 4 * imitating))
-                self._updates += 1
-        self._rounds, self._evaluations = self._rounds + 1, self._evaluations + count
+                self.optimizer.step(rate * (1 + 4 * imitating))
+                self.record["updates"] += 1
+        self.done += 1
+        self.record["evaluations"] += count
 
     def export(self, dtype: type = np.float16) -> Checkpoint:
         tensors = {name: tensor.cpu().numpy().astype(dtype) for name, tensor in self._actor.state_dict().items()}
-        return Checkpoint(tensors, {"features": 1}, {"updates": self._updates, "evaluations": self._evaluations})
-
-    def state_dict(self) -> dict[str, Any]:
-        record = self._rounds, self._updates, self._evaluations
-        return {"networks": self._both.state_dict(), "optimizer": self._optimizer.state_dict(), "record": record}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._both.load_state_dict(state["networks"])
-        self._optimizer.load_state_dict(state["optimizer"])
-        self._rounds, self._updates, self._evaluations = state["record"]
+        return Checkpoint(tensors, {"features": 1}, dict(self.record))

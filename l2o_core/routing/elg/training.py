@@ -10,6 +10,7 @@ from torch import Tensor
 from l2o_core.jit import Ints
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.nn.muon import Muon, scheduled
+from l2o_core.nn.rounds import Resumable
 from l2o_core.routing.elg.network import Network
 from l2o_core.routing.elg.recipe import ElgRecipe
 from l2o_core.routing.elg.rollout import roll_out
@@ -38,36 +39,35 @@ def draw_states(
     return rollouts, times, weights[rollouts] * spacing / size.flat[picks]
 
 
-class ElgTrainer:
+class ElgTrainer(Resumable[Network, Muon]):
     """A `Trainer`. Rollouts run on the CPU, and the encoder and the gradient on `device`."""
 
     def __init__(self, settings: ElgRecipe, device: str = "cpu") -> None:
         self.settings, self._device = settings, device
-        self._network = Network(settings.shape, settings.seed).to(device)
-        self._restart_optimizer()
-        self._labels: list[list[int]] = []  # the teacher's order for each numbered instance
-        self._steps = 0
+        network = Network(settings.shape, settings.seed).to(device)
+        super().__init__(network, self._new_optimizer(network))
+        self.record["labels"] = []  # the teacher's order for each numbered instance
 
     @property
     def progress(self) -> float:
-        return self._steps / sum(self.settings.stages)
+        return self.done / sum(self.settings.stages)
 
-    def _restart_optimizer(self) -> None:
-        self._optimizer = Muon(self._network.parameters(), 1e-6, only_adam=not self.settings.muon)
+    def _new_optimizer(self, network: Network) -> Muon:
+        return Muon(network.parameters(), 1e-6, only_adam=not self.settings.muon)
 
     def advance(self) -> None:
         settings, (imitating, alone, together) = self.settings, self.settings.stages
-        rng, done = np.random.default_rng((TRAINING_STREAM, settings.seed, 0, self._steps)), self._steps - imitating
+        rng, done = np.random.default_rng((TRAINING_STREAM, settings.seed, 0, self.done)), self.done - imitating
         if done in (0, alone):
-            self._restart_optimizer()
+            self.optimizer = self._new_optimizer(self.network)
         if done < 0:
-            loss, rate = self._imitate(rng), scheduled(settings.imitation_rate, self._steps / imitating)
+            loss, rate = self._imitate(rng), scheduled(settings.imitation_rate, self.done / imitating)
         else:
             loss, rate = self._reinforce(done >= alone, rng), settings.learning_rate
             rate = scheduled(rate, done / (alone + together)) if settings.muon else rate
         torch.autograd.backward(loss)
-        self._optimizer.step(rate)
-        self._steps += 1
+        self.optimizer.step(rate)
+        self.done += 1
 
     def _view(self, instance: Instance) -> View:
         return view_of(instance, self.settings.shape.local or self.settings.shape.penalty, "none")
@@ -76,7 +76,7 @@ class ElgTrainer:
         return torch.from_numpy(np.stack(arrays)).to(self._device)
 
     def _log_probabilities(self, encoded: tuple[Tensor, ...], states: list[States], local: bool) -> Tensor:
-        return self._network.log_probabilities(
+        return self.network.log_probabilities(
             encoded, [self._stacked(field) for field in zip(*states, strict=True)], local
         )
 
@@ -89,13 +89,13 @@ class ElgTrainer:
     def _imitate(self, rng: np.random.Generator) -> Tensor:
         """Cross-entropy along the teacher's routes, in any order and direction. A route may begin at either end."""
         settings, views, states, targets = self.settings, [], [], []
-        while len(self._labels) * settings.reuse < (self._steps + settings.stages[0] / 20) * settings.batch:
-            state, rows = start(self._numbered(len(self._labels)))
-            self._labels.append(rows[walk(completion(state, settings.effort, rng), len(rows))].tolist())
-        for number in rng.integers(len(self._labels), size=settings.batch):
+        while len(self.record["labels"]) * settings.reuse < (self.done + settings.stages[0] / 20) * settings.batch:
+            state, rows = start(self._numbered(len(self.record["labels"])))
+            self.record["labels"].append(rows[walk(completion(state, settings.effort, rng), len(rows))].tolist())
+        for number in rng.integers(len(self.record["labels"]), size=settings.batch):
             view, order = (
                 self._view(self._numbered(number)).turned(int(rng.integers(8))),
-                np.array(self._labels[number]),
+                np.array(self.record["labels"][number]),
             )
             pieces = (
                 np.split(order, np.flatnonzero(order == 0)[1:])
@@ -113,7 +113,7 @@ class ElgTrainer:
             views.append(view)
             states.append(states_of(view, settings.shape.neighbours, tour[None].astype(np.int32), 0 * times, times))
             targets.append(target)
-        encoded = self._network.encode(self._stacked([view.inputs() for view in views]))
+        encoded = self.network.encode(self._stacked([view.inputs() for view in views]))
         return (
             -self._log_probabilities(encoded, states, False)
             .where(self._stacked(targets), -1e30)
@@ -126,9 +126,9 @@ class ElgTrainer:
         settings, shape = self.settings, self.settings.shape
         instances = [classic(shape.kind, settings.size, rng) for _ in range(settings.batch)]
         views, stream = [self._view(instance) for instance in instances], stream_from(rng)
-        encoded = self._network.encode(self._stacked([view.inputs() for view in views]))
+        encoded = self.network.encode(self._stacked([view.inputs() for view in views]))
         states, choices, weights = [], [], []
-        for view, decoder in zip(views, self._network.decoders(encoded, local), strict=True):
+        for view, decoder in zip(views, self.network.decoders(encoded, local), strict=True):
             starts = (view.capacity > 0) + rng.permutation(settings.size)[: settings.starts]
             tours, chances = roll_out(decoder, view, starts, True, stream)
             points = (view.xy @ np.array([1, 1j], np.complex64))[tours]
@@ -143,14 +143,5 @@ class ElgTrainer:
 
     def export(self) -> Checkpoint:
         settings = self.settings
-        instances = len(self._labels) + max(0, self._steps - settings.stages[0]) * settings.batch
-        return replace(self._network.checkpoint(), origin={"updates": self._steps, "instances": instances})
-
-    def state_dict(self) -> dict[str, Any]:
-        record = self._labels, self._steps
-        return {"network": self._network.state_dict(), "optimizer": self._optimizer.state_dict(), "record": record}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._network.load_state_dict(state["network"])
-        self._optimizer.load_state_dict(state["optimizer"])
-        self._labels, self._steps = state["record"]
+        instances = len(self.record["labels"]) + max(0, self.done - settings.stages[0]) * settings.batch
+        return replace(self.network.checkpoint(), origin={"updates": self.done, "instances": instances})
