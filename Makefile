@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 ORACLE := .venv/.oracle
+TORCH := torch==2.16.0
 
 .PHONY: reproduce test test-routing test-others lint results notebooks lab lock
 
@@ -41,15 +42,15 @@ notebooks: $(INSTALLED)
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks
 
-# Needs uv. torch pins its own GPU libraries, which differ by build, so the lock leaves them out.
+# Needs uv. The lock leaves out torch and its GPU libraries, so that conda can bring a CPU build.
 lock:
-	uv pip compile pyproject.toml --extra test --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock
-	grep -Ev '^(nvidia-|cuda-|triton)' requirements.lock > requirements.new && mv requirements.new requirements.lock
+	uv pip compile pyproject.toml --extra test --universal --python-version 3.14 --upgrade --no-header --no-annotate -q -o requirements.lock
+	grep -Ev '^(nvidia-|cuda-|triton|torch==)' requirements.lock > requirements.new && mv requirements.new requirements.lock
 
 $(INSTALLED): requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Python 3.14 or newer is needed: make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements.lock -e .
+	$(BIN)/pip install --quiet $(TORCH) -r requirements.lock -e .
 	touch $@
 
 # mamba-ssm's Python files alone, for its reference implementation. Nothing is compiled, and it needs no GPU.

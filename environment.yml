@@ -4,8 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
-  - pytorch-cpu=2.13
+  - python=3.14
+  - pytorch-cpu>=2.14
   - pip
   - pip:
       - -r requirements.lock

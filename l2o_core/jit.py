@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -19,7 +19,6 @@ Bools = NDArray[np.bool_]
 # constant, and its loops over the objectives unroll.
 Size = tuple[int, ...]
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 _CONFIG: Any = numba.config  # its settings are made at run time
 
 
@@ -34,25 +33,25 @@ def _cache_folder() -> Path:
 _CACHE = str(_cache_folder())
 
 
-def _compile(function: _Function, **options: Any) -> _Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     previous, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _CACHE
     try:
-        return cast(_Function, numba.njit(cache=True, fastmath=True, error_model="numpy", **options)(function))
+        return cast(Function, numba.njit(cache=True, fastmath=True, error_model="numpy", **options)(function))
     finally:
         _CONFIG.CACHE_DIR = previous
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use and cache on disk. Kernels assume finite numbers and check no bounds."""
     return _compile(function)
 
 
-def inner_kernel(function: _Function) -> _Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel for hot loops: it is inlined, allocates nothing and so counts no references."""
     return _compile(function, forceinline=True, _nrt=False)
 
 
-def called_kernel(function: _Function) -> _Function:
+def called_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that other kernels call, and that is always inlined into them.
 
     Otherwise a caller runs the callee's own code in the process that compiled both, but a copy that was optimised again

@@ -59,7 +59,7 @@ def _number(value: Any) -> float:
         number = np.asarray(value).item()
         if not isinstance(number, str | bytes):
             return float(number)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise UserError(f"The objective's value must be one real number, not {value!r:.80}. Give NaN for a failure.")
 

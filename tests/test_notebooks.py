@@ -34,8 +34,8 @@ def test_the_committed_notebook_is_executed_and_declares_its_parameters(notebook
 @pytest.mark.notebooks
 @every_notebook
 def test_smoke_with_retraining(notebook, tmp_path):
-    if notebook.on_request and sys.platform != "linux":
-        pytest.skip("pygmo has wheels for Linux only")
+    if notebook.on_request and (sys.platform != "linux" or sys.version_info >= (3, 15)):
+        pytest.skip("pygmo has wheels only for Linux, up to Python 3.14")
     subprocess.run(
         [L2O, "reproduce", notebook.name, "--profile", "smoke", "--retrain", "--jobs", "1"], cwd=tmp_path, check=True
     )

@@ -106,13 +106,13 @@ class Episode:
         self.actions.append((adapt, neighbourhood, operator, scale))
         return self._score()
 
-    def play(self, policy: Policy) -> "Episode":
+    def play(self, policy: Policy) -> Episode:
         """Follow `policy` to the end."""
         while not self.done:
             self.step(policy(self))
         return self
 
-    def play_baseline(self, children: int = 2) -> "Episode":
+    def play_baseline(self, children: int = 2) -> Episode:
         """Run plain MOEA/D with SBX to the end. The paper's evaluates both children of each crossover."""
         while not self.done:
             self._evolve(20, SBX, 0.0, children)

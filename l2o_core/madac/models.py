@@ -69,7 +69,7 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe | RaceRecipe:
     )
 
 
-def _trainer(name: str, parameters: Parameters, device: str) -> "Trainer":
+def _trainer(name: str, parameters: Parameters, device: str) -> Trainer:
     from l2o_core.madac.race import Race
     from l2o_core.madac.training import QTrainer
 

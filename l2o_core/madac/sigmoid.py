@@ -48,7 +48,7 @@ class SigmoidEpisode:
     def context(self) -> list[float]:
         """What is left to earn by playing best and at random."""
         left = self.matches[self.t :]
-        return [left.max(axis=2).prod(axis=1).sum(), left.mean(axis=2).prod(axis=1).sum()]
+        return [float(each.prod(axis=1).sum()) for each in (left.max(axis=2), left.mean(axis=2))]
 
     def step(self, action: Action) -> float:
         reward = float(self.matches[self.t, self._agents, action].prod())

@@ -24,7 +24,7 @@ class Catalogue:
     """`trainer` takes a model's name, the parameters and a device. `needs` names what a model is trained from."""
 
     names: Collection[str]
-    trainer: Callable[[str, Parameters, str], "Trainer"]
+    trainer: Callable[[str, Parameters, str], Trainer]
     needs: Callable[[str], Collection[str]] = lambda name: ()
 
     def train(self, name: str, parameters: Parameters, minutes: float = math.inf, device: str = "cpu") -> Path | None:
@@ -40,7 +40,7 @@ class Catalogue:
         folder, left = output_folder(parameters) / "training", (deadline - time.monotonic()) / 60
         return loop.train(self.trainer(name, parameters, device), name, folder, left, parameters.fresh)
 
-    def _train_all(self, book: "Book", names: list[str]) -> list[Path | None]:
+    def _train_all(self, book: Book, names: list[str]) -> list[Path | None]:
         """What several models need is trained first, so that no two workers start on it."""
         if needs := sorted({need for name in names for need in self.needs(name)}):
             self._train_all(book, needs)
@@ -50,7 +50,7 @@ class Catalogue:
         require_known("model", name, sorted(self.names))
         return Checkpoint.load(WEIGHTS / f"{name}.safetensors")
 
-    def obtain(self, book: "Book", names: Iterable[str]) -> dict[str, Checkpoint]:
+    def obtain(self, book: Book, names: Iterable[str]) -> dict[str, Checkpoint]:
         """The shipped models, or with `retrain` newly trained ones."""
         names = sorted(set(names))
         if book.parameters.retrain:

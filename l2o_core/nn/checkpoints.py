@@ -36,7 +36,7 @@ class Checkpoint:
             scratch.write_bytes(save(self.tensors, {"l2o": json.dumps(header)}))
 
     @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
+    def load(cls, path: Path) -> Checkpoint:
         remedy = "Restore the file, or make it again with `l2o train`."
         try:
             with safe_open(path, "numpy") as file:

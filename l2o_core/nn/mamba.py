@@ -62,5 +62,5 @@ class Mamba(nn.Module):
         u = silu(linear(recent, (self.conv1d.weight.mT * inward[:, None]).flatten(1), self.conv1d.bias))
         delta = softplus(linear(u, self.dt_proj.weight @ self.x_proj.weight[:rank], self.dt_proj.bias))
         inputs = u, delta, -self.A_log.exp(), linear(u, self.x_proj.weight[rank:])
-        y = _Scan.apply(*inputs) if tokens.is_cpu else _library_scan(*inputs)  # type: ignore[no-untyped-call]
+        y = _Scan.apply(*inputs) if tokens.is_cpu else _library_scan(*inputs)
         return linear(y.addcmul(u, self.D) * silu(linear(tokens, gate)), self.out_proj.weight)

@@ -1,7 +1,7 @@
 """The state that most trainers have: a network, its optimizer, and a count of rounds."""
 
 from collections.abc import Callable
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -19,21 +19,16 @@ class _Recipe(Protocol):
     def rounds(self) -> int: ...
 
 
-Recipe = TypeVar("Recipe", bound=_Recipe)
-Network = TypeVar("Network", bound=nn.Module)
-Optimizer = TypeVar("Optimizer", bound=torch.optim.Optimizer | Muon)
-
-
 def arrays(network: nn.Module, dtype: DTypeLike = np.float32) -> dict[str, NDArray[Any]]:
     return {name: tensor.cpu().numpy().astype(dtype) for name, tensor in network.state_dict().items()}
 
 
-def restored(network: Network, tensors: dict[str, NDArray[Any]]) -> Network:
+def restored[Network: nn.Module](network: Network, tensors: dict[str, NDArray[Any]]) -> Network:
     network.load_state_dict({name: torch.tensor(tensor) for name, tensor in tensors.items()})
     return network.requires_grad_(False).eval()
 
 
-class Resumable(Generic[Network, Optimizer]):
+class Resumable[Network: nn.Module, Optimizer: torch.optim.Optimizer | Muon]:
     """The state of a `Trainer`. `done` counts its work, and what it puts in `record` survives a resumption too."""
 
     def __init__(self, network: Network, optimizer: Optimizer) -> None:
@@ -61,7 +56,7 @@ class Resumable(Generic[Network, Optimizer]):
         self.done, self.record = state["done"], state["record"]
 
 
-class Rounds(Resumable[Network, torch.optim.AdamW], Generic[Recipe, Network]):
+class Rounds[Recipe: _Recipe, Network: nn.Module](Resumable[Network, torch.optim.AdamW]):
     """A subclass is a `Trainer` by AdamW once it has `round` and `export`."""
 
     def __init__(self, settings: Recipe, build: Callable[[], Network], device: str, decay: float = 0.0) -> None:

@@ -189,7 +189,7 @@ class Function:
                 values += _ripples(z)
         return values
 
-    def unrotated(self) -> "Function":
+    def unrotated(self) -> Function:
         return replace(self, r=np.eye(self.dimension), q=np.eye(self.dimension))
 
 

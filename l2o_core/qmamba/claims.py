@@ -31,7 +31,7 @@ def _lead(runs: Runs, metric: str, method: str, rivals: Sequence[str]) -> Estima
 
     def statistic(*samples: np.ndarray) -> np.ndarray:
         ours, *others = (sample.mean(axis=(-1, -2)) for sample in samples)
-        return np.asarray(ours - (np.max if metric == "perf" else np.min)(others or [0], axis=0))
+        return np.asarray(ours - (np.max if metric == "perf" else np.min)(others or [0 * ours], axis=0))
 
     return bootstrap(statistic, *(runs.values(name, metric) for name in (method, *rivals)))
 

@@ -84,7 +84,7 @@ class Episode(Population):
         self.costs.append(self.best_cost)
         return (self.costs[-2] - self.best_cost) / (abs(self.first_cost) or 1)
 
-    def play(self, policy: Policy) -> "Episode":
+    def play(self, policy: Policy) -> Episode:
         while not self.done:
             self.step(policy(self))
         return self

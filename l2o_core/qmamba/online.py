@@ -62,7 +62,7 @@ class Sampler:
         self.memory: Any = None
 
     @classmethod
-    def of(cls, checkpoint: Checkpoint) -> "Sampler":
+    def of(cls, checkpoint: Checkpoint) -> Sampler:
         config = checkpoint.config
         return cls(restored(Actor(config["backbone"], len(ALGORITHMS[config["algorithm"]].counts)), checkpoint.tensors))
 

@@ -11,7 +11,7 @@ from l2o_core.qmamba.breeding import EDGE, breed
 from l2o_core.qmamba.survival import shrink, survive
 from l2o_core.stream import stream_from
 
-Asking = Generator[Floats, Floats, None]
+Asking = Generator[Floats, Floats]
 _schedule = lru_cache(32)(Algorithm.sizes)
 
 

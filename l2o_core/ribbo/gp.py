@@ -204,7 +204,7 @@ def posterior(points: Floats, y: Floats, whiten: Floats, length: float, ratio: f
     for k in range(n):
         weights[k] = _dot(whiten[k, k:n], white[k:])
     variance = max(_dot(white, white) / n, _LEAST_NOISE / ratio)
-    return Posterior(points.T.copy() * (5**0.5 / length), whiten, weights, level, variance, y.min())
+    return Posterior(points.T.copy() * (5**0.5 / length), whiten, weights, level, variance, float(y.min()))
 
 
 @kernel

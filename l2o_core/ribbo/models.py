@@ -57,7 +57,7 @@ def recipe_for(name: str, profile: str, seed: int = 0, obstacles: Obstacles = ()
     return replace(recipe, steps=math.ceil(recipe.steps * share), runs=math.ceil(recipe.runs * share))
 
 
-def _trainer(name: str, parameters: Parameters, device: str) -> "Trainer":
+def _trainer(name: str, parameters: Parameters, device: str) -> Trainer:
     from l2o_core.ribbo.plus.training import PlusTrainer
     from l2o_core.ribbo.training import RibboTrainer
 

@@ -44,7 +44,7 @@ class Network(nn.Module):
         self.last, self.last_bias = matrix(1, w, 2 * dimension, gain=0.1), bias(2 * dimension)
 
     @classmethod
-    def of(cls, checkpoint: Checkpoint) -> "Network":
+    def of(cls, checkpoint: Checkpoint) -> Network:
         network = cls(Shape(**checkpoint.config["shape"]), checkpoint.config["dimension"])
         network.load_state_dict({name: torch.tensor(tensor) for name, tensor in checkpoint.tensors.items()})
         return network.eval()

@@ -40,7 +40,7 @@ def _best_value(method: Own, task: Task, budget: int, rng: np.random.Generator) 
 def own_optimizer_run(problem: str, seed: int, method: Own, suite: Suite, budget: int, survey: int) -> Outcome:
     rng = runs.generator(problem, seed)
     best = np.array([_best_value(method, task, budget, rng) for task in suite.tasks("test")])
-    return Outcome({"score": offline(suite, "test", survey, budget).extremes.scores(best).mean()})
+    return Outcome({"score": float(offline(suite, "test", survey, budget).extremes.scores(best).mean())})
 
 
 ARENA = Arena(

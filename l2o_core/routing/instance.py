@@ -23,7 +23,7 @@ def require_size(nodes: int) -> None:
         raise UserError(f"{nodes:,} nodes are too many; the limit is {MAX_NODES:,}. Split the instance into regions.")
 
 
-def _numbers(name: str, values: Any) -> "Floats":
+def _numbers(name: str, values: Any) -> Floats:
     try:
         return np.array(values, dtype=float)
     except (TypeError, ValueError) as error:
@@ -39,12 +39,12 @@ class Instance:
     numbers in their file, by default 1, 2, ...
     """
 
-    xy: "Floats"
-    demand: "Ints" = field(default_factory=lambda: np.zeros(0, np.int64))
+    xy: Floats
+    demand: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     capacity: int = 0
     rule: str = "EXACT_2D"
     name: str = "instance"
-    ids: "Ints" = field(default_factory=lambda: np.zeros(0, np.int64))
+    ids: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __post_init__(self) -> None:
         require_known("distance rule", self.rule, RULES)
@@ -96,12 +96,12 @@ class Instance:
         return len(self.xy) - bool(self.capacity)
 
     @cached_property
-    def _radians(self) -> "Floats":
+    def _radians(self) -> Floats:
         """Latitude and longitude from degrees.minutes, with TSPLIB's value of pi."""
         return np.asarray(3.141592 * (np.trunc(self.xy) + 5 * (self.xy - np.trunc(self.xy)) / 3) / 180)
 
     @cached_property
-    def plane(self) -> "Floats":
+    def plane(self) -> Floats:
         """The nodes as solvers see them: moved and scaled, alike on both axes, into the unit square.
 
         `GEO` nodes are projected from the point opposite their mean, which keeps angles and so local shapes.
@@ -118,7 +118,7 @@ class Instance:
         xy = xy - xy.min(axis=0)
         return np.asarray(xy / (xy.max() or 1))
 
-    def distance(self, a: "Ints", b: "Ints") -> "Floats":
+    def distance(self, a: Ints, b: Ints) -> Floats:
         """The cost of the edges between rows `a` and `b`, by TSPLIB 95's definition of the rule, in float64."""
         if self.rule == "GEO":
             (north_a, north_b), (east_a, east_b) = ((angle[a], angle[b]) for angle in self._radians.T)
@@ -132,7 +132,7 @@ class Instance:
             return np.asarray(length)
         return np.asarray(np.floor(length + 0.5) if self.rule == "EUC_2D" else np.ceil(length))
 
-    def score(self, a: "Ints", b: "Ints") -> "Floats":
+    def score(self, a: Ints, b: Ints) -> Floats:
         """What solvers compare: the summed cost along the last axis, with the unrounded length breaking ties."""
         x, y = self.plane.T
         length = np.hypot(x[a] - x[b], y[a] - y[b]).mean(axis=-1)

@@ -29,7 +29,7 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> ElgRecipe | PlusRecipe
     return replace(recipe, stages=(first, second, third), seed=recipe.seed + seed)
 
 
-def _trainer(name: str, parameters: Parameters, device: str) -> "Trainer":
+def _trainer(name: str, parameters: Parameters, device: str) -> Trainer:
     from l2o_core.routing.elg.training import ElgTrainer
     from l2o_core.routing.plus.training import PlusTrainer
 

@@ -26,7 +26,7 @@ class Solution:
 
     instance: Instance = field(repr=False)
     routes: list[list[int]]
-    unpolished: "Solution | None" = field(default=None, repr=False)  # what the solver built, if PyVRP went on from it
+    unpolished: Solution | None = field(default=None, repr=False)  # what the solver built, if PyVRP went on from it
     solver: str = ""  # the one that `solve` ran
 
     def __post_init__(self) -> None:
@@ -44,7 +44,7 @@ class Solution:
                 raise UserError(f"Route {number} carries {load}, above the capacity {instance.capacity}.")
 
     @classmethod
-    def from_order(cls, instance: Instance, order: "Ints") -> "Solution":
+    def from_order(cls, instance: Instance, order: Ints) -> Solution:
         """From the rows in visiting order, with a CVRP's depot before each route."""
         if instance.kind == "tsp":
             return cls(instance, [np.roll(order, -int(order.argmin())).tolist()])
@@ -53,7 +53,7 @@ class Solution:
         )
 
     @property
-    def order(self) -> "Ints":
+    def order(self) -> Ints:
         depot = [0] if self.instance.capacity else []
         return np.array([row for route in self.routes for row in depot + route])
 

@@ -60,7 +60,7 @@ def recipe_for(name: str, profile: str, seed: int = 0) -> Recipe | AutoRecipe:
     return for_cpu(recipe) if profile == "full" else replace(for_cpu(recipe), rounds=2)
 
 
-def _trainer(name: str, parameters: Parameters, device: str) -> "Trainer":
+def _trainer(name: str, parameters: Parameters, device: str) -> Trainer:
     from l2o_core.selection.training import SelectorTrainer
 
     recipe = recipe_for(name, parameters.profile, parameters.seed)

@@ -35,14 +35,14 @@ def _cost(value: Any, solver: str, where: str) -> float:
     try:
         if float(value) > 0:
             return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise UserError(
         f"The cost of {solver} on {where} is {value!r}. Give a number above 0, such as 27.5, or inf if it failed."
     )
 
 
-def _checked(instances: Sequence[Source], costs: "Mapping[str, ArrayLike] | pd.DataFrame") -> tuple[list[str], Floats]:
+def _checked(instances: Sequence[Source], costs: Mapping[str, ArrayLike] | pd.DataFrame) -> tuple[list[str], Floats]:
     if not hasattr(costs, "items"):
         raise UserError("Give the costs by solver, as a DataFrame or as {name: [a cost for each instance]}.")
     columns = [(str(name), np.asarray(column, object)) for name, column in costs.items()]
@@ -69,7 +69,7 @@ class Selector:
     checkpoint: Checkpoint
 
     @classmethod
-    def fit(cls, instances: Sequence[Source], costs: "Mapping[str, ArrayLike] | pd.DataFrame") -> "Selector":
+    def fit(cls, instances: Sequence[Source], costs: Mapping[str, ArrayLike] | pd.DataFrame) -> Selector:
         """From TSPs or from CVRPs, and each solver's cost on each of them, in the same order."""
         solvers, table = _checked(instances := list(instances), costs)
         kinds, rows = zip(*map(_described, instances), strict=True)
@@ -85,7 +85,7 @@ class Selector:
         return cls(Checkpoint(regression.fit(features, table), {"kind": kinds[0], "solvers": solvers}, origin))
 
     @classmethod
-    def from_csv(cls, path: str | PathLike[str]) -> "Selector":
+    def from_csv(cls, path: str | PathLike[str]) -> Selector:
         """The first column holds each instance's file, relative to the table. Every other is a solver's costs."""
         import pandas as pd
 
@@ -125,7 +125,7 @@ class Selector:
         self.checkpoint.save(Path(path))
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Selector":
+    def load(cls, path: str | PathLike[str]) -> Selector:
         checkpoint = Checkpoint.load(Path(path))
         if "solvers" not in checkpoint.config:
             raise UserError(f"{path} does not hold a selector. Name a file from `Selector.save`.")

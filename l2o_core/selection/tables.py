@@ -44,7 +44,7 @@ def main_table(runs: Runs) -> Table:
     data = data[~data["method"].isin(SOLVERS)] if set(runs.methods) - set(SOLVERS) else data
     data = data.sort_values("kind", key=lambda kinds: kinds.map(KINDS.index), kind="stable")
 
-    def text(column: str, style: str = "{:.2f}") -> "pd.Series[str]":
+    def text(column: str, style: str = "{:.2f}") -> pd.Series[str]:
         return data[column].map(lambda value: "" if np.isnan(value) else style.format(value))
 
     columns = {"gap, published": text("published_gap"), "gap": text("gap_percent", "{:.3f}") + text("std", " ({:.2f})")}

@@ -49,7 +49,7 @@ class Arena:
 
     name: str
     parameters: type[GridParameters]
-    models: "Catalogue"
+    models: Catalogue
     reference: str
     rivals: Sequence[str]  # shown by default
     kind: Callable[[str], str]  # of a rival

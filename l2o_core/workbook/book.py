@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -25,7 +25,6 @@ from l2o_core.workbook.scorecard import write_scorecard
 from l2o_core.workbook.store import StoredRuns, encode_runs, open_store
 from l2o_core.workbook.tables import Table
 
-_Result = TypeVar("_Result")
 _PATIENCE = 30  # seconds to wait while another run writes its files
 
 
@@ -40,7 +39,7 @@ class Book:
         self._parts: dict[str, tuple[Runs, dict[str, int]]] = {}
         self._record: dict[str, Any] = {"weights": {}, "data": {}}
 
-    def each(self, tasks: Sequence[Callable[[], _Result]], label: str) -> list[_Result]:
+    def each[Result](self, tasks: Sequence[Callable[[], Result]], label: str) -> list[Result]:
         """Run tasks that store their own work, such as trainings, on this machine's workers."""
         finished = dict(run_tasks(tasks, label, self.parameters.jobs))
         return [finished[index] for index in range(len(tasks))]

@@ -96,11 +96,11 @@ class Runs:
             groups.setdefault((cell.problem, cell.method), []).append(self.outcomes[cell.key])
         return groups
 
-    def only(self, cells: Sequence[Cell]) -> "Runs":
+    def only(self, cells: Sequence[Cell]) -> Runs:
         """A part of the grid."""
         return Runs(cells, self.outcomes)
 
-    def where(self, **labels: str) -> "Runs":
+    def where(self, **labels: str) -> Runs:
         """The cells with these labels."""
         return self.only([cell for cell in self.cells if labels.items() <= cell.labels.items()])
 

@@ -6,9 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
-_Result = TypeVar("_Result")
 _PEAK = """
 import sys, resource
 if sys.platform == "linux":  # its getrusage counts the parent's memory as well
@@ -19,7 +17,7 @@ else:
 """
 
 
-def cpu_timed(work: Callable[[], _Result]) -> tuple[_Result, float]:
+def cpu_timed[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     begun = time.process_time()
     return work(), time.process_time() - begun
 

@@ -104,15 +104,15 @@ class GridParameters(Parameters):
         """The weights that `grid` needs."""
         return []
 
-    def grid(self, models: Mapping[str, Any], prefix: str = "") -> list["Cell"]:
+    def grid(self, models: Mapping[str, Any], prefix: str = "") -> list[Cell]:
         """`prefix` is `STAND_IN` to replace the benchmark data by generated problems."""
         raise NotImplementedError
 
-    def files(self, cell: "Cell") -> Sequence[str]:
+    def files(self, cell: Cell) -> Sequence[str]:
         """The benchmark files that a cell reads."""
         return ()
 
-    def run(self, book: "Book", models: Mapping[str, Any]) -> "Runs":
+    def run(self, book: Book, models: Mapping[str, Any]) -> Runs:
         return book.run_on_data(partial(self.grid, models), self.files)
 
     def pairs(self) -> list[tuple[str, str]]:

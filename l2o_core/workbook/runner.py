@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from typing import TypeVar
 
 import joblib
 from tqdm import tqdm
@@ -10,18 +9,16 @@ from tqdm import tqdm
 from l2o_core.errors import UserError
 from l2o_core.sources import package_digest
 
-_Result = TypeVar("_Result")
 
-
-def _numbered(index: int, task: Callable[[], _Result], package: str) -> tuple[int, _Result]:
+def _numbered[Result](index: int, task: Callable[[], Result], package: str) -> tuple[int, Result]:
     if package and package != package_digest():
         raise UserError("A worker has another version of L2O Workbook. Install this one there, and restart it.")
     return index, task()
 
 
-def run_tasks(
-    tasks: Sequence[Callable[[], _Result]], label: str, jobs: int = 0, scheduler: str = "", files: Collection[str] = ()
-) -> Iterator[tuple[int, _Result]]:
+def run_tasks[Result](
+    tasks: Sequence[Callable[[], Result]], label: str, jobs: int = 0, scheduler: str = "", files: Collection[str] = ()
+) -> Iterator[tuple[int, Result]]:
     """Yield each task's index and result as it finishes. Each local worker computes on one thread.
 
     A cluster's workers are sent the benchmark `files`.

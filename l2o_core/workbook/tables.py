@@ -24,7 +24,7 @@ class Table:
     best: pd.DataFrame | None = None
 
     @classmethod
-    def of(cls, data: pd.DataFrame, style: str = ".4g") -> "Table":
+    def of(cls, data: pd.DataFrame, style: str = ".4g") -> Table:
         """Show a frame with its first column as the index, and its floats in the format `style`."""
 
         def text(value: object) -> str:
@@ -37,7 +37,7 @@ class Table:
     def __repr__(self) -> str:
         return self.shown.to_string()
 
-    def _styled(self, escape: str) -> "pd.io.formats.style.Styler":
+    def _styled(self, escape: str) -> pd.io.formats.style.Styler:
         style = self.shown.style.set_uuid("l2o").format(escape=escape)
         style = style.format_index(escape=escape, axis=0).format_index(escape=escape, axis=1)
         if self.best is not None:
@@ -99,7 +99,7 @@ def comparison(summary: pd.DataFrame, splits: Mapping[str, str], highest: bool =
     return Table(data, shown, pd.DataFrame(wide["best"]))
 
 
-def _count_marks(column: "pd.Series[str]") -> str:
+def _count_marks(column: pd.Series[str]) -> str:
     return "/".join(str((column == mark).sum()) for mark in "+-~") if column.isin(["+", "-", "~"]).any() else ""
 
 

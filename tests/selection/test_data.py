@@ -24,7 +24,7 @@ def test_the_generator_gives_the_authors_cvrp_test_set():
 
 
 def test_it_gives_their_stored_instances_bit_for_bit(benchmark_folder):
-    assert all(map(np.array_equal, generate("cvrp", 1000, 4321)[0], Split("CVRPval").instances))
+    assert all(map(np.array_equal, generate("cvrp", 1000, 4321)[0], Split("CVRPval").instances, strict=True))
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ class Front:
     span: Floats
 
     @classmethod
-    def of(cls, optimal: Floats) -> "Front":
+    def of(cls, optimal: Floats) -> Front:
         """A thousand well-spread undominated points out of the objectives [n, m]."""
         f = np.ascontiguousarray(optimal.T)
         f = f.compress(undominated(f), axis=1)

@@ -52,13 +52,13 @@ class Solutions:
     def __len__(self) -> int:
         return len(self.x)
 
-    def __getitem__(self, rows: Ints) -> "Solutions":
+    def __getitem__(self, rows: Ints) -> Solutions:
         return Solutions(self.x.take(rows, axis=0), self.f.take(rows, axis=1), self.violation[rows], self.serial[rows])
 
-    def without(self, rows: Ints) -> "Solutions":
+    def without(self, rows: Ints) -> Solutions:
         return self[np.delete(np.arange(len(self)), rows)]
 
-    def __add__(self, other: "Solutions") -> "Solutions":
+    def __add__(self, other: Solutions) -> Solutions:
         x, f = np.concatenate((self.x, other.x)), np.concatenate((self.f, other.f), axis=1)
         return Solutions(
             x, f, np.concatenate((self.violation, other.violation)), np.concatenate((self.serial, other.serial))

@@ -76,7 +76,7 @@ class PlusPolicy:
     def _token(self, p: Population) -> Floats:
         sizes, low = p.sizes_at(min(p.t, p.length)), 0
         groups, wins = np.empty((len(sizes), _OF_GROUP)), self._tally.sum()
-        for g, high in enumerate(sizes.cumsum()):
+        for g, high in enumerate(sizes.cumsum().tolist()):
             _describe(p.x[low:high], p.f[low:high], p.best_cost, self._memory[g], groups[g])
             groups[g, 7:] = (
                 3 * math.sqrt(self._tally[low:high].sum() / (sizes[g] * self._period)),

@@ -91,7 +91,7 @@ class PlusTrainer(Rounds[PlusRecipe, Network]):
         turns = turns[::2] + turns[1::2] if settings.emphasis > 1 else turns
         for task in range(settings.tasks):
             index = turns[(self.done * settings.tasks + task) % len(turns)]
-            function = draw(TRAINING[index], rng.choice(_DIMENSIONS), np.random.RandomState(rng.integers(2**32)))
+            function = draw(TRAINING[index], int(rng.choice(_DIMENSIONS)), np.random.RandomState(rng.integers(2**32)))
             function = function.unrotated() if self._own and rng.random() < 0.3 else function
             for _ in range(TWINS):
                 seed, policy = (TRAINING_STREAM, settings.seed, self.done, task), PlusPolicy(checkpoint, rng)

@@ -39,7 +39,7 @@ class Search:
     It starts at the centre. A run that has converged or stalled forgets everything, and starts again at random.
     """
 
-    def __init__(self, job: Job, policy: Callable[["Search"], Action]) -> None:
+    def __init__(self, job: Job, policy: Callable[[Search], Action]) -> None:
         runs, d, k = job.runs, job.dimension, len(MODELS)
         self.job, self._policy, self.step, self._rows = job, policy, 0, np.arange(runs)
         self._most = min(8 * d + 8, 68 + 3 * d // 2)

@@ -154,7 +154,7 @@ def _fit(steps: Floats, squares: Floats, rises: Floats, most: int, fits: Fits, r
     near, n, ranks, raw, targets = min(m - 1, 2 * d), min(m, most), _ranked(rises), np.empty(m), np.empty((3, m))
     for i, rank in enumerate(_ranked(rises[1 : near + 1])):
         unit = max(unit, rises[i + 1] * (rank < 0.5))  # the median
-    unit = unit if unit > 1e-290 else rises.max() if rises.max() > 1e-290 else 1.0
+    unit = unit if unit > 1e-290 else float(rises.max()) if rises.max() > 1e-290 else 1.0
     reach, far, local, few, weights = (
         np.sqrt(squares[near]),
         np.sqrt(squares[n - 1]),

@@ -50,7 +50,7 @@ class Network(nn.Module):
             self.local.data[3] /= 100  # so that it joins a trained global policy without upsetting it
 
     @classmethod
-    def of(cls, checkpoint: Checkpoint) -> "Network":
+    def of(cls, checkpoint: Checkpoint) -> Network:
         network = cls(Shape(**checkpoint.config["shape"]))
         network.load_state_dict({name: torch.tensor(tensor) for name, tensor in checkpoint.tensors.items()})
         return network

@@ -20,7 +20,7 @@ class View(NamedTuple):
     capacity: int  # 0 for a TSP
     nearest: Ints  # [node, rank] the customers by distance; no columns if no policy needs them
 
-    def turned(self, symmetry: int) -> "View":
+    def turned(self, symmetry: int) -> View:
         """One of the square's 8 symmetries."""
         xy = np.where([symmetry & 1, symmetry & 2], 1 - self.xy, self.xy)
         return self._replace(xy=np.ascontiguousarray(xy[:, ::-1] if symmetry & 4 else xy))

@@ -27,7 +27,7 @@ class Lesson(NamedTuple):
         return torch.from_numpy(np.concatenate([head, *state[:4], self.first, self.joins], axis=None))
 
     @classmethod
-    def unpacked(cls, tensor: torch.Tensor) -> "Lesson":
+    def unpacked(cls, tensor: torch.Tensor) -> Lesson:
         (rows, first, capacity, mean_demand), body = tensor[:4].tolist(), tensor[4:].numpy()
         xy, counts, joins = np.split(body, [2 * int(rows), 5 * int(rows)])
         free, partner, load = counts.astype(np.int64).reshape(3, -1)

@@ -32,7 +32,7 @@ class Weights(NamedTuple):
     urgency: Floats  # of `urgency`; tuned on the cost itself, not on labels
 
     @classmethod
-    def of(cls, checkpoint: Checkpoint) -> "Weights":
+    def of(cls, checkpoint: Checkpoint) -> Weights:
         return cls(**{name: tensor.astype(np.float32) for name, tensor in checkpoint.tensors.items()})
 
 
