@@ -95,8 +95,6 @@ def train(trainer: Trainer, name: str, folder: Path, minutes: float = math.inf, 
                     saved_at = now
         checkpoint = trainer.export()
         cost = {"cpu_minutes": round((time.process_time() - cpu_start) / 60, 2), "cpu": cpu_name()}
-        if torch.cuda.is_initialized():
-            cost["gpu"] = torch.cuda.get_device_name()
         replace(checkpoint, origin={"recipe": recipe, **cost, **checkpoint.origin}).save(weights)
         snapshot.unlink(missing_ok=True)
     return weights

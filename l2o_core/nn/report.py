@@ -19,6 +19,4 @@ def training_table(models: Mapping[str, Checkpoint], counts: Sequence[str]) -> T
         )
         for name, model in models.items()
     ]
-    data = pd.DataFrame(rows, columns=["model", "parameters", *counts, "CPU-minutes"])
-    gpus = [model.origin.get("gpu", "") for model in models.values()]
-    return Table.of(data.assign(**{"with GPU": gpus}) if any(gpus) else data, ".1f")
+    return Table.of(pd.DataFrame(rows, columns=["model", "parameters", *counts, "CPU-minutes"]), ".1f")
