@@ -3,6 +3,7 @@
 import hashlib
 import io
 import pickle
+import pickletools
 import zlib
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -26,16 +27,27 @@ _SUM_OF_X = 138787.040  # of CVRPtest's nodes
 _SPARE = "selection/datasets/CVRPtest/dataset.pkl"
 
 
+def _storage(stored: bytes) -> Floats:
+    """torch's format from before 1.6, which it cannot read safely: five pickles, a count, and the numbers."""
+    file = io.BytesIO(stored)
+    words = [word for _ in range(5) for _, word, _ in pickletools.genops(file)]  # parsed, and not run
+    if "torch FloatStorage" not in words:
+        raise pickle.UnpicklingError("it holds something other than single-precision numbers")
+    return np.frombuffer(stored, "<f4", offset=file.tell() + 8)
+
+
+def _tensor(storage: Floats, offset: int, shape: tuple[int, ...], strides: tuple[int, ...], *_: Any) -> Floats:
+    return np.asarray(storage[offset + np.tensordot(strides, np.indices(shape), 1)])
+
+
 class _Tensors(pickle.Unpickler):
-    """Lists and dicts of tensors, and nothing else. torch's own reader of a pickled storage is unrestricted."""
+    """Lists and dicts of tensors, as arrays, and nothing else."""
 
     def find_class(self, module: str, name: str) -> Any:
-        import torch
-
         allowed = {
             "collections.OrderedDict": OrderedDict,
-            "torch._utils._rebuild_tensor_v2": torch._utils._rebuild_tensor_v2,
-            "torch.storage._load_from_bytes": lambda stored: torch.load(io.BytesIO(stored), weights_only=True),
+            "torch._utils._rebuild_tensor_v2": _tensor,
+            "torch.storage._load_from_bytes": _storage,
         }
         if f"{module}.{name}" not in allowed:
             raise pickle.UnpicklingError(f"it asks for {module}.{name}")
@@ -46,13 +58,13 @@ def read_instances(path: Path) -> list[Floats]:
     """The instances in a `dataset.pkl`, as `generate` gives them. Set X's second copy of the depot is dropped."""
     try:
         stored = _Tensors(io.BytesIO(path.read_bytes())).load()
-    except (pickle.UnpicklingError, EOFError) as error:
+    except (pickle.UnpicklingError, EOFError, ValueError, IndexError) as error:
         raise UserError(f"{path} is not a list of tensors, and was not run: {error}. Fetch it again.") from error
     instances = []
     for item in stored:
         if isinstance(item, dict):
             customers = np.column_stack([item["loc"][0], item["demand"][0]])
-            depot = np.append(item["depot"][0, 0].numpy(), np.float32(0))
+            depot = np.append(item["depot"][0, 0], np.float32(0))
             item = np.vstack([depot, customers[int((customers[0] == depot).all()) :]])[None]
         instances.append(np.asarray(item[0]))
     return instances

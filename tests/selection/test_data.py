@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from l2o_core import data
 from l2o_core.errors import UserError
@@ -62,6 +63,16 @@ def test_a_pickle_cannot_run_code(trap, tmp_path):
     with pytest.raises(UserError, match="was not run"):
         read_instances(tmp_path / "dataset.pkl")
     assert not (tmp_path / "touched").exists()
+
+
+def test_tensors_are_read_as_torch_wrote_them(tmp_path):
+    whole, path = torch.arange(24.0).view(1, 3, 8), tmp_path / "dataset.pkl"
+    tensors = [whole, whole[:, 1:, 2:4], whole.mT]
+    path.write_bytes(pickle.dumps(tensors))
+    assert [nodes.tolist() for nodes in read_instances(path)] == [tensor[0].tolist() for tensor in tensors]
+    path.write_bytes(pickle.dumps([whole.double()]))
+    with pytest.raises(UserError, match="single-precision"):
+        read_instances(path)
 
 
 def test_an_altered_file_is_refused_with_its_origin(benchmark_folder, tmp_path, monkeypatch):
