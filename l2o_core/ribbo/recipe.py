@@ -34,11 +34,11 @@ class Recipe:
     muon: bool = False  # Muon with clipped gradients, or AdamW on a cosine schedule
     decay: float = 0.01
     edge: float = 1 - 1.2e-7  # targets are clipped here before their atanh, which makes outliers of boundary points
+    validation_runs: int = 0  # by which the best checkpoint of the second half is chosen; 0 keeps the last
 
 
 def for_cpu(recipe: Recipe) -> Recipe:
     """Every method and problem gets this one size and budget."""
     shape = replace(recipe.shape, width=64, layers=2, heads=4, hidden=128, dropout=0.2)
-    return replace(
-        recipe, shape=shape, runs=6, steps=1200, batch=32, learning_rate=1e-2, muon=True, decay=0.5, edge=0.99
-    )
+    recipe = replace(recipe, shape=shape, runs=6, steps=1200, batch=32, validation_runs=20)
+    return replace(recipe, learning_rate=1e-2, muon=True, decay=0.5, edge=0.99)

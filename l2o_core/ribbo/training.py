@@ -1,9 +1,8 @@
 """Training RIBBO and its baselines: the likelihood of the behaviour algorithms' next points."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +10,10 @@ import torch
 from l2o_core.jit import Floats
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.nn.muon import Muon, scheduled
+from l2o_core.nn.rounds import Resumable, arrays
+from l2o_core.problems.task import Job, Task
+from l2o_core.ribbo.context import InContext
+from l2o_core.ribbo.lockstep import drive
 from l2o_core.ribbo.network import ALGORITHMS, Network
 from l2o_core.ribbo.offline import Extremes, Offline, offline
 from l2o_core.ribbo.recipe import Recipe
@@ -25,29 +28,41 @@ def regrets_to_go(regrets: Floats) -> Floats:
     return np.pad(regrets[:, ::-1].cumsum(axis=1)[:, ::-1], ((0, 0), (0, 1)))
 
 
-class RibboTrainer:
+class RibboTrainer(Resumable[Network, Muon]):
     """A `Trainer`. The behaviour runs are made on the CPU when first needed, and updates run on `device`."""
 
     def __init__(self, settings: Recipe, device: str = "cpu") -> None:
         self.settings, self._device = settings, device
         self._dimension = Suite(settings.suites[0]).tasks("training")[0].dimension
-        self._network = Network(settings.shape, self._dimension, settings.seed).to(device)
-        self._optimizer = Muon(self._network.parameters(), settings.decay, only_adam=not settings.muon, decoupled=True)
-        self._steps, self._loss = 0, 0.0
+        network = Network(settings.shape, self._dimension, settings.seed).to(device)
+        optimizer = Muon(network.parameters(), settings.decay, only_adam=not settings.muon, decoupled=True)
+        super().__init__(network, optimizer)
+        self.record["loss"] = 0.0
 
     @property
     def progress(self) -> float:
-        return self._steps / self.settings.steps
+        return self.done / self.settings.steps
+
+    def _behaviour(self, part: str) -> Offline:
+        settings = self.settings
+        parts = [
+            offline(Suite(name, settings.obstacles), part, settings.runs, settings.shape.budget)
+            for name in settings.suites
+        ]
+        return Offline(*(np.concatenate(column, axis=1) for column in zip(*parts, strict=True)))
 
     @cached_property
     def _data(self) -> tuple[Offline, Extremes]:
-        settings = self.settings
-        parts = [
-            offline(Suite(name, settings.obstacles), "training", settings.runs, settings.shape.budget)
-            for name in settings.suites
-        ]
-        data = Offline(*(np.concatenate(column, axis=1) for column in zip(*parts, strict=True)))
+        data = self._behaviour("training")
         return data, data.extremes
+
+    @cached_property
+    def _validation(self) -> tuple[list[Task], Extremes]:
+        """The tasks, and each run's extremes."""
+        settings = self.settings
+        tasks = [task for name in settings.suites for task in Suite(name, settings.obstacles).tasks("validation")]
+        each = math.ceil(settings.validation_runs / len(tasks))
+        return tasks, Extremes(*(end.repeat(each) for end in self._behaviour("validation").extremes))
 
     def _batch(self, rng: np.random.Generator) -> list[torch.Tensor]:
         """The network's inputs, then the points to predict. Each run's scale is drawn around its task's extremes."""
@@ -70,34 +85,38 @@ class RibboTrainer:
         return scheduled(settings.learning_rate, self.progress) if settings.muon else settings.learning_rate * cosine
 
     def advance(self) -> None:
-        settings, rng = self.settings, np.random.default_rng((self.settings.seed, self._steps))
+        settings, rng = self.settings, np.random.default_rng((self.settings.seed, self.done))
         torch.manual_seed(rng.integers(2**63))  # for dropout
-        for _ in range(min(_ROUND, settings.steps - self._steps)):
+        for _ in range(min(_ROUND, settings.steps - self.done)):
             *inputs, target = self._batch(rng)
-            mean, log_spread = self._network(*inputs)
+            mean, log_spread = self.network(*inputs)
             unsquashed = target.clip(-settings.edge, settings.edge).atanh()
             loss = (((unsquashed - mean) / log_spread.exp()) ** 2 / 2 + log_spread).sum(dim=2).mean()
             torch.autograd.backward(loss)
             if settings.muon:
-                torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-            self._optimizer.step(self._rate())
-            self._steps += 1
-            self._loss += (loss.item() - self._loss) / min(self._steps, 200)
+                torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+            self.optimizer.step(self._rate())
+            self.done += 1
+            self.record["loss"] += (loss.item() - self.record["loss"]) / min(self.done, 200)
+        if settings.validation_runs and self.progress >= 0.5:
+            self.keep_if_best(self._final_score(), self.network)
 
-    def export(self) -> Checkpoint:
-        tensors = {name: tensor.cpu().numpy().astype(np.float16) for name, tensor in self._network.state_dict().items()}
+    def _final_score(self) -> float:
+        """On the validation tasks. The loss does not tell it: a slight bias in each step adds up over a run."""
+        (tasks, extremes), budget = self._validation, self.settings.shape.budget
+        job = Job(len(extremes.best), self._dimension, budget, np.random.default_rng(self.settings.seed))
+        values = drive(InContext(job, self._checkpoint(), extremes), tasks, budget)[1]
+        return float(extremes.scores(values.min(axis=1)).mean())
+
+    def _checkpoint(self) -> Checkpoint:
         config = {
             "shape": asdict(self.settings.shape),
             "dimension": self._dimension,
             "extremes": [round(float(end.mean()), 6) for end in self._data[1]],
         }
-        return Checkpoint(tensors, config, {"updates": self._steps, "loss": self._loss})
+        return Checkpoint(arrays(self.network, np.float16), config, {})
 
-    def state_dict(self) -> dict[str, Any]:
-        record = self._steps, self._loss
-        return {"network": self._network.state_dict(), "optimizer": self._optimizer.state_dict(), "record": record}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._network.load_state_dict(state["network"])
-        self._optimizer.load_state_dict(state["optimizer"])
-        self._steps, self._loss = state["record"]
+    def export(self) -> Checkpoint:
+        self.restore_best(self.network)
+        origin = {"updates": self.done, "loss": self.record["loss"], "validations": self.record.get("scores", [])}
+        return replace(self._checkpoint(), origin=origin)

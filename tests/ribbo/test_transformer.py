@@ -1,4 +1,5 @@
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -68,10 +69,22 @@ def test_a_training_window_pairs_each_token_with_the_next_point():
     torch.testing.assert_close(best, best[:, :1].expand(-1, 4), atol=1e-4, rtol=0)
 
 
+@pytest.mark.parametrize(("runs", "kept"), [(20, 2), (0, 3)])
+def test_the_best_validation_of_the_second_half_is_kept_or_else_the_last(runs, kept, monkeypatch):
+    monkeypatch.setattr("l2o_core.ribbo.training._ROUND", 1)
+    trainer = RibboTrainer(replace(models.recipe_for("ribbo-sharpridge", "smoke"), steps=4, validation_runs=runs))
+    monkeypatch.setattr(trainer, "_final_score", lambda: [9, 1, 3, 2][trainer.done - 1])
+    digests = []
+    while trainer.progress < 1:
+        trainer.advance()
+        digests.append(trainer._checkpoint().digest)
+    assert digests.index(trainer.export().digest) == kept
+
+
 @pytest.mark.parametrize("name", [name for name in models.CATALOGUE.names if name != models.PLUS])
 def test_each_shipped_model_is_of_todays_recipe_and_runs(name, benchmark_folder):
     model, recipe = models.shipped(name), models.recipe_for(name, "full")
-    assert (model.origin["recipe"]["steps"], model.origin["recipe"]["suites"]) == (recipe.steps, list(recipe.suites))
+    assert json.dumps(model.origin["recipe"]) == json.dumps(asdict(recipe))
     task = Suite(recipe.suites[0]).tasks("validation")[0]
     optimizer = InContext(
         Job(2, task.dimension, 150, np.random.default_rng(0)), model, Extremes(*np.array(model.config["extremes"]))
