@@ -1,5 +1,5 @@
 import json
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, is_dataclass
 
 import numpy as np
 import pytest
@@ -77,10 +77,16 @@ def test_a_training_broken_off_after_every_round_gives_the_same_weights(method, 
     assert Checkpoint.load(broken).digest == Checkpoint.load(whole).digest
 
 
+def _completed(recorded, recipe):
+    if not is_dataclass(recipe):
+        return recorded
+    defaults = {field.name: field.default for field in fields(recipe)}
+    return defaults | {name: _completed(value, getattr(recipe, name)) for name, value in recorded.items()}
+
+
 @pytest.mark.parametrize("method", [models, selection, qmamba], ids=lambda method: method.__name__)
 def test_shipped_weights_have_todays_recipes(method, benchmark_folder):
     """A setting that a file does not record has its default."""
     for name in (name for name in method.CATALOGUE.names if (WEIGHTS / f"{name}.safetensors").exists()):
         recipe = method.recipe_for(name, "full")
-        defaults = {field.name: field.default for field in fields(recipe)}
-        assert json.dumps(defaults | method.shipped(name).origin["recipe"]) == json.dumps(asdict(recipe)), name
+        assert json.dumps(_completed(method.shipped(name).origin["recipe"], recipe)) == json.dumps(asdict(recipe)), name

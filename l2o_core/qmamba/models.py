@@ -45,7 +45,7 @@ _SHARES = {"smoke": 0.001, "quick": 0.1, "full": 1, "paper": 1}  # of the shippe
 _PLUS: dict[str, dict[str, Any]] = {
     "Alg0": {"rounds": 400, "emphasis": 4},
     "Alg1": {"rounds": 250, "emphasis": 4},
-    "Alg2": {"rounds": 200, "emphasis": 4},
+    "Alg2": {"rounds": 500, "emphasis": 4},
     OWN: {"rounds": 900, "hold": 10, "floor": 1e-14},
 }
 Recipe = OnlineRecipe | DataRecipe | OfflineRecipe | PlusRecipe
@@ -133,7 +133,7 @@ def _trained(name: str, parameters: Parameters) -> Checkpoint:
     return Checkpoint.load(path)
 
 
-def _trainer(name: str, parameters: Parameters, device: str) -> "Trainer":
+def _trainer(name: str, parameters: Parameters, device: str) -> Trainer:
     from l2o_core.qmamba.dataset import Collector
     from l2o_core.qmamba.offline import OfflineTrainer
     from l2o_core.qmamba.online import OnlineTrainer

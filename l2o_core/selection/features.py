@@ -1,8 +1,10 @@
 """Numbers that describe an instance, given as nodes [node, 2], or [node, 3] for a CVRP with its depot first."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+import scipy
 
 from l2o_core.jit import Floats, Ints, kernel
 
@@ -39,7 +41,7 @@ def _survey(x: Floats, y: Floats, nearest: Floats, tree: Floats, parents: Ints, 
     return mean, square
 
 
-def _ratio(a: float, b: float) -> float:
+def _ratio(a: float | np.floating, b: float | np.floating) -> float:
     return float(a / (b + 1e-9))
 
 
@@ -98,13 +100,25 @@ def rich(nodes: Floats) -> Floats:
     return np.concatenate(described(nodes))
 
 
+def spaced(nodes: Floats, ranks: Sequence[int]) -> Floats:
+    """The nodes, and each one's log distance to its k-th nearest for each k of `ranks`, in units of an even spacing."""
+    if not ranks:
+        return nodes
+    xy, n = nodes[:, :2], len(nodes)
+    distances = scipy.spatial.KDTree(xy).query(xy, [min(k + 1, n) for k in ranks])[0]
+    return np.hstack([nodes, np.log(distances * math.sqrt(n) + 0.05)], dtype=np.float32)
+
+
 def manual(nodes: Floats) -> Floats:
     """The paper's hand-made features, as the authors' code computes them, which leaves out the last cluster."""
-    from scipy.spatial.distance import cdist
     from sklearn.cluster import HDBSCAN
 
     xy, n = nodes[:, :2].astype(float), len(nodes)
-    distances, centre, labels = cdist(xy, xy), xy.mean(axis=0), HDBSCAN(copy=True).fit_predict(xy)
+    distances, centre, labels = (
+        scipy.spatial.distance.cdist(xy, xy),
+        xy.mean(axis=0),
+        HDBSCAN(copy=True).fit_predict(xy),
+    )
     unused = np.count_nonzero(np.bincount(np.rint(100 * distances).astype(int).ravel()) == 0)
     radii = [np.linalg.norm(xy[labels == k] - xy[labels == k].mean(axis=0)) for k in range(labels.max())]
     features = [distances.std(), *centre, np.linalg.norm(xy - centre, axis=1).mean(), unused]

@@ -10,7 +10,7 @@ from l2o_core.jit import Floats, Ints
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.nn.layers import Layer, mlp
 from l2o_core.nn.rounds import restored
-from l2o_core.selection.features import manual
+from l2o_core.selection.features import manual, spaced
 from l2o_core.selection.recipe import Shape
 from l2o_core.selection.splits import POOLS
 
@@ -18,11 +18,10 @@ SYMMETRIES = 8
 _KEPT = 0.8  # of the nodes, by each pooling
 
 
-def view(nodes: Floats, symmetry: int, most: int, rng: np.random.Generator) -> Floats:
-    """The nodes, mirrored by the three bits of `symmetry`. With `most`, only so many, a CVRP's depot first."""
+def view(nodes: Floats, symmetry: int, most: int, depot: bool, rng: np.random.Generator) -> Floats:
+    """The nodes, mirrored by the three bits of `symmetry`. With `most`, only so many, any `depot` first."""
     if 0 < most < len(nodes):
-        depot = nodes.shape[1] - 2
-        nodes = nodes[np.concatenate([np.arange(depot), depot + rng.permutation(len(nodes) - depot)[: most - depot]])]
+        nodes = nodes[np.concatenate([np.arange(+depot), depot + rng.permutation(len(nodes) - depot)[: most - depot]])]
     seen = nodes.astype(np.float32)
     seen[:, :2] = abs(seen[:, :2] - (symmetry & 1, symmetry >> 1 & 1))[:, :: -1 if symmetry & 4 else 1]
     return seen
@@ -39,7 +38,7 @@ class Network(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape, cvrp, pooled = shape, shape.kind == "cvrp", shape.encoder in ("hierarchical", "summed")
-        inputs = 9 + 2 * cvrp if shape.encoder == "manual" else 2 + cvrp
+        inputs = 9 + 2 * cvrp if shape.encoder == "manual" else 2 + cvrp + len(shape.neighbours)
 
         def layers(count: int) -> nn.Sequential:
             return nn.Sequential(*(Layer(shape.width, shape.heads, shape.hidden, rezero=True) for _ in range(count)))
@@ -67,7 +66,8 @@ class Network(nn.Module):
         return sum(readouts, _readout(h))
 
     def inputs(self, instances: Sequence[Floats]) -> list[Floats]:
-        return [manual(nodes) if self.shape.encoder == "manual" else nodes for nodes in instances]
+        shape = self.shape
+        return [manual(nodes) if shape.encoder == "manual" else spaced(nodes, shape.neighbours) for nodes in instances]
 
     def forward(self, inputs: Sequence[Floats], sizes: Ints, symmetries: Ints, rng: np.random.Generator) -> Tensor:
         """Scores [instance, solver]. Instances of one size are encoded together, so nothing is padded."""
@@ -78,7 +78,8 @@ class Network(nn.Module):
         if self.shape.encoder == "manual":
             summary = standardised(inputs)
         else:
-            views = [view(nodes, turn, self.shape.nodes, rng) for nodes, turn in zip(inputs, symmetries, strict=True)]
+            most, depot = self.shape.nodes, self.shape.kind == "cvrp"
+            views = [view(nodes, turn, most, depot, rng) for nodes, turn in zip(inputs, symmetries, strict=True)]
             lengths = np.array([len(nodes) for nodes in views])
             groups = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
             parts = [self._encode(standardised([views[i] for i in group])) for group in groups]
@@ -103,5 +104,5 @@ class Network(nn.Module):
         return torch.cat(parts).cpu().numpy()
 
     @classmethod
-    def of(cls, checkpoint: Checkpoint) -> "Network":
+    def of(cls, checkpoint: Checkpoint) -> Network:
         return restored(cls(Shape(**checkpoint.config["shape"])), checkpoint.tensors)

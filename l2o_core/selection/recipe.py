@@ -16,6 +16,7 @@ class Shape:
     hidden: int = 512
     depth: int = 2  # layers in each of two blocks
     nodes: int = 0  # that the encoder sees, drawn at random; 0 for all
+    neighbours: tuple[int, ...] = ()  # a node also carries its distance to the k-th nearest of all, for each k here
     standardise: bool = False  # its inputs
 
 
@@ -35,5 +36,8 @@ class Recipe:
 
 
 def for_cpu(recipe: Recipe) -> Recipe:
+    """Fifty nodes hide how close the others lie. Being told helps on held-out TSPs, and not on CVRPs."""
     shape = replace(recipe.shape, width=16, heads=2, hidden=32, depth=1, nodes=50, standardise=True)
+    if shape.kind == "tsp" and shape.encoder != "manual":
+        shape = replace(shape, neighbours=(1, 5))
     return replace(recipe, shape=shape, rounds=12, rate=5e-3, decay=0.1)

@@ -36,6 +36,13 @@ def test_features_are_finite_on_odd_instances(nodes):
     assert np.isfinite(features.rich(nodes)).all()
 
 
+def test_spacings_of_three_points_on_a_line():
+    nodes = np.array([[0, 0, 0.5], [0.1, 0, 0.5], [1, 0, 0.5]])
+    found = features.spaced(nodes, (1, 5))  # there is no fifth neighbour, so the farthest stands in
+    assert found[:, :3] == pytest.approx(nodes)
+    assert (np.exp(found[:, 3:]) - 0.05) / 3**0.5 == pytest.approx(np.array([[0.1, 1], [0.1, 0.9], [0.9, 1]]), rel=1e-5)
+
+
 def test_manual_features_of_a_square():
     found = features.manual(np.array([[0, 0], [0, 0.3], [0.4, 0], [0.4, 0.3], [0.2, 0.15]]))
     assert found[1:6] == pytest.approx([0.2, 0.15, 0.2, 51 - 5, 0])
@@ -69,7 +76,7 @@ def test_the_papers_network_has_its_size_and_ignores_order_and_company():
 
 def test_views_are_the_eight_symmetries_and_keep_the_depot():
     nodes = np.array([[0.1, 0.3, 0], *[[0.5, 0.5, 0.2]] * 9])
-    depots = {tuple(view(nodes, turn, 4, RNG(turn))[0].astype(float).round(3)) for turn in range(8)}
+    depots = {tuple(view(nodes, turn, 4, True, RNG(turn))[0].astype(float).round(3)) for turn in range(8)}
     assert depots == {
         (*pair[::step], 0) for pair in [(0.1, 0.3), (0.9, 0.3), (0.1, 0.7), (0.9, 0.7)] for step in (1, -1)
     }
