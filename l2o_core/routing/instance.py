@@ -1,5 +1,7 @@
 """A routing problem, and what its edges cost."""
 
+from __future__ import annotations  # so that help() need not evaluate the names imported for mypy alone
+
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
