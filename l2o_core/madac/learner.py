@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -14,6 +15,8 @@ from l2o_core.madac.recipes import Recipe
 from l2o_core.madac.replay import Transitions
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.nn.layers import mlp
+
+_ROWS = 2048  # of a batch at a time: the published one has up to 22,400, whose activations would take 200 MB
 
 
 class Mixer(nn.Module):
@@ -97,27 +100,31 @@ class Learner(nn.Module):
         """The sum or mixture of Q_i(s, a_i): states [batch, input] and outputs [batch, head] to [batch]."""
         return self.online.fitted(state, output.T).sum(dim=0)
 
+    def _standardised(self, reward: Tensor) -> Tensor:
+        self.reward_sums += torch.stack([reward.double().pow(power).sum() for power in range(3)])
+        _, mean, square = self.reward_sums / self.reward_sums[0]
+        return torch.div(reward - mean, (square - mean**2 + 1e-12).sqrt())
+
     @torch.no_grad()
     def bootstrapped_goal(self, batch: Transitions) -> Tensor:
         """r + discount * sum_i Q_i^target(s', argmax_a Q_i(s', a)), over the actions allowed in s'."""
-        reward = batch["reward"]
-        if self.recipe.standardise_rewards:
-            self.reward_sums += torch.stack([reward.double().pow(power).sum() for power in range(3)])
-            _, mean, square = self.reward_sums / self.reward_sums[0]
-            reward = (reward - mean) / (square - mean**2 + 1e-12).sqrt()
         allowed = self.allowed[batch["next_can_adapt"]].transpose(0, 1)
         best = self.online(batch["next_state"]).where(allowed, -torch.inf).argmax(dim=2)
-        return reward + batch["discount"] * self.target.fitted(batch["next_state"], best).squeeze(0)
+        return batch["reward"] + batch["discount"] * self.target.fitted(batch["next_state"], best).squeeze(0)
 
-    def loss(self, batch: Transitions, rng: np.random.Generator) -> Tensor:
-        """The mean squared error of the team's value."""
-        state = batch["state"]
-        if self.recipe.input_noise:
+    def losses(self, batch: Transitions, rng: np.random.Generator) -> Iterator[Tensor]:
+        """Parts that sum to the mean squared error of the team's value. Differentiate each before taking the next."""
+        recipe, state = self.recipe, batch["state"]
+        if recipe.input_noise:
             noise = rng.standard_normal(state.shape, np.float32) * (np.arange(state.shape[1]) >= KNOWN_FEATURES)
-            state = state + self.recipe.input_noise * self.online.scale.nan_to_num(posinf=0) * state.new_tensor(noise)
-        goal = self.bootstrapped_goal(batch) if self.recipe.trace is None else batch["advantage"]
-        fitted = self.online.fitted(state, batch["output"].T)
-        return nn.functional.mse_loss(fitted, goal.expand_as(fitted))
+            state = state + recipe.input_noise * self.online.scale.nan_to_num(posinf=0) * state.new_tensor(noise)
+        reward = self._standardised(batch["reward"]) if recipe.standardise_rewards else batch["reward"]
+        batch = batch | {"state": state, "reward": reward}
+        for low in range(0, len(state), _ROWS):
+            part = {name: column[low : low + _ROWS] for name, column in batch.items()}
+            goal = self.bootstrapped_goal(part) if recipe.trace is None else part["advantage"]
+            fitted = self.online.fitted(part["state"], part["output"].T)
+            yield nn.functional.mse_loss(fitted, goal.expand_as(fitted)) * (len(part["state"]) / len(state))
 
     def checkpoint(self) -> Checkpoint:
         """The greedy policy, in half precision.

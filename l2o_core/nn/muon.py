@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from l2o_core.nn.adam import Adam
+
 
 def orthogonalised(matrices: Tensor) -> Tensor:
     """Five Newton-Schulz steps, which bring every singular value of each matrix [layer, in, out] near 1."""
@@ -31,7 +33,7 @@ class Muon:
         self._momenta = [(stack, torch.zeros_like(stack)) for stack in parameters if stack.ndim == 3 and not only_adam]
         others = [other for other in parameters if other.ndim != 3 or only_adam]
         self._decayed = [stack for stack in others if stack.ndim == 3 and decoupled]
-        self._adam = torch.optim.Adam(others, weight_decay=decay * (only_adam and not decoupled), fused=True)
+        self._adam = Adam(others, decay * (only_adam and not decoupled))
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
@@ -43,9 +45,7 @@ class Muon:
                 stack.grad = None
         for stack in self._decayed:
             stack.mul_(1 - rate * self._decay)
-        self._adam.param_groups[0]["lr"] = rate
-        self._adam.step()
-        self._adam.zero_grad()
+        self._adam.step(rate)
 
     def state_dict(self) -> dict[str, Any]:
         return {"adam": self._adam.state_dict(), "momenta": [momentum for _, momentum in self._momenta]}

@@ -1,6 +1,6 @@
 """The state that most trainers have: a network, its optimizer, and a count of rounds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,6 +8,7 @@ import torch
 from numpy.typing import DTypeLike, NDArray
 from torch import Tensor, nn
 
+from l2o_core.nn.adam import Adam
 from l2o_core.nn.muon import Muon
 
 
@@ -28,12 +29,20 @@ def restored[Network: nn.Module](network: Network, tensors: dict[str, NDArray[An
     return network.requires_grad_(False).eval()
 
 
-class Resumable[Network: nn.Module, Optimizer: torch.optim.Optimizer | Muon]:
+class Resumable[Network: nn.Module]:
     """The state of a `Trainer`. `done` counts its work, and what it puts in `record` survives a resumption too."""
 
-    def __init__(self, network: Network, optimizer: Optimizer) -> None:
+    def __init__(self, network: Network, optimizer: Adam | Muon) -> None:
         self.network, self.optimizer, self.done = network, optimizer, 0
         self.record: dict[str, Any] = {}
+
+    def update(self, loss: Tensor | Iterator[Tensor], rate: float, limit: float | None = None) -> None:
+        """One step down the gradient of a loss, or of the sum of its parts. Its norm is clipped to any `limit`."""
+        for part in [loss] if isinstance(loss, Tensor) else loss:
+            torch.autograd.backward(part)
+        if limit:
+            nn.utils.clip_grad_norm_(self.network.parameters(), limit)
+        self.optimizer.step(rate)
 
     def keep_if_best(self, score: float, network: nn.Module) -> None:
         """Note a validation score, and keep the weights with the highest in `record["best"]`."""
@@ -56,7 +65,7 @@ class Resumable[Network: nn.Module, Optimizer: torch.optim.Optimizer | Muon]:
         self.done, self.record = state["done"], state["record"]
 
 
-class Rounds[Recipe: _Recipe, Network: nn.Module](Resumable[Network, torch.optim.AdamW]):
+class Rounds[Recipe: _Recipe, Network: nn.Module](Resumable[Network]):
     """A subclass is a `Trainer` by AdamW once it has `round` and `export`."""
 
     def __init__(self, settings: Recipe, build: Callable[[], Network], device: str, decay: float = 0.0) -> None:
@@ -64,7 +73,7 @@ class Rounds[Recipe: _Recipe, Network: nn.Module](Resumable[Network, torch.optim
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)
             network = build().to(device)
-        super().__init__(network, torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True))
+        super().__init__(network, Adam(network.parameters(), decay, decoupled=True))
 
     @property
     def progress(self) -> float:
@@ -76,12 +85,3 @@ class Rounds[Recipe: _Recipe, Network: nn.Module](Resumable[Network, torch.optim
     def advance(self) -> None:
         self.round(np.random.default_rng((self.settings.seed, self.done)))
         self.done += 1
-
-    def update(self, loss: Tensor, rate: float, limit: float = 0.0) -> None:
-        """One step down the gradient, whose norm is clipped to any `limit`."""
-        self.optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        if limit:
-            nn.utils.clip_grad_norm_(self.network.parameters(), limit)
-        self.optimizer.param_groups[0]["lr"] = rate
-        self.optimizer.step()

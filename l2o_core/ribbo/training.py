@@ -28,7 +28,7 @@ def regrets_to_go(regrets: Floats) -> Floats:
     return np.pad(regrets[:, ::-1].cumsum(axis=1)[:, ::-1], ((0, 0), (0, 1)))
 
 
-class RibboTrainer(Resumable[Network, Muon]):
+class RibboTrainer(Resumable[Network]):
     """A `Trainer`. The behaviour runs are made on the CPU when first needed, and updates run on `device`."""
 
     def __init__(self, settings: Recipe, device: str = "cpu") -> None:
@@ -92,10 +92,7 @@ class RibboTrainer(Resumable[Network, Muon]):
             mean, log_spread = self.network(*inputs)
             unsquashed = target.clip(-settings.edge, settings.edge).atanh()
             loss = (((unsquashed - mean) / log_spread.exp()) ** 2 / 2 + log_spread).sum(dim=2).mean()
-            torch.autograd.backward(loss)
-            if settings.muon:
-                torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-            self.optimizer.step(self._rate())
+            self.update(loss, self._rate(), 1.0 if settings.muon else None)
             self.done += 1
             self.record["loss"] += (loss.item() - self.record["loss"]) / min(self.done, 200)
         if settings.validation_runs and self.progress >= 0.5:

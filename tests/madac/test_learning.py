@@ -45,8 +45,18 @@ def test_the_double_q_loss_by_hand():
             network.weight[-1].zero_()
             network.bias[-1][:] = torch.tensor(values)
     goals = [1 + 0.5 * (40 + 30), 2 + 0.5 * (30 + 30), 4]  # "adapt" is masked, then allowed; then the end
-    loss = learner.loss(rows([1, 2, 4]), np.random.default_rng(0))
+    loss = sum(learner.losses(rows([1, 2, 4]), np.random.default_rng(0)))
     assert loss.item() == pytest.approx(np.mean([(6 - goal) ** 2 for goal in goals]))
+
+
+def test_a_large_batch_in_parts_has_the_loss_of_the_whole(monkeypatch):
+    rng = np.random.default_rng(0)
+    batch = rows(rng.normal(3, 2, 5000))
+    parts = list(Learner(published_vdn(3)).losses(batch, rng))
+    monkeypatch.setattr("l2o_core.madac.learner._ROWS", 5000)
+    (whole,) = Learner(published_vdn(3)).losses(batch, rng)
+    assert len(parts) > 1
+    assert sum(parts).item() == pytest.approx(whole.item())
 
 
 @pytest.mark.parametrize("recipe", [tuned_vdn(3), dqn(3, True)])

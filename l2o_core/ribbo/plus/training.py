@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from l2o_core.jit import Floats
 from l2o_core.nn.checkpoints import Checkpoint
 from l2o_core.nn.muon import Muon, scheduled
-from l2o_core.nn.rounds import Resumable
+from l2o_core.nn.rounds import Resumable, arrays
 from l2o_core.ribbo.plus.experience import CRITIC_FEATURES, advantages, play
 from l2o_core.ribbo.plus.policy import OUTPUTS, Learned, outputs, teach
 from l2o_core.ribbo.plus.recipe import PlusRecipe
@@ -29,7 +29,7 @@ def _loosely(search: Search, features: Floats) -> Action:
     return Action(move, noise, sizes + rng.normal(0, (0.5, 0.8), sizes.shape))
 
 
-class PlusTrainer(Resumable[nn.ModuleList, Muon]):
+class PlusTrainer(Resumable[nn.ModuleList]):
     """A `Trainer`. Tasks are played on the CPU, and updates run on `device`."""
 
     def __init__(self, settings: PlusRecipe, device: str = "cpu") -> None:
@@ -77,12 +77,11 @@ class PlusTrainer(Resumable[nn.ModuleList, Muon]):
                 ratio = (likelihood - before).clip(max=3).exp()
                 gain = torch.minimum(ratio * advantage, ratio.clip(1 - settings.clip, 1 + settings.clip) * advantage)
                 gain = likelihood if imitating else gain + settings.entropy * (1 - self.progress) * entropy
-                torch.autograd.backward(((outputs(self._critic, seen)[:, 0] - target) ** 2 - gain).mean())
-                self.optimizer.step(rate * (1 + 4 * imitating))
+                loss = ((outputs(self._critic, seen)[:, 0] - target) ** 2 - gain).mean()
+                self.update(loss, rate * (1 + 4 * imitating))
                 self.record["updates"] += 1
         self.done += 1
         self.record["evaluations"] += count
 
     def export(self, dtype: type = np.float16) -> Checkpoint:
-        tensors = {name: tensor.cpu().numpy().astype(dtype) for name, tensor in self._actor.state_dict().items()}
-        return Checkpoint(tensors, {"features": 1}, dict(self.record))
+        return Checkpoint(arrays(self._actor, dtype), {"features": 1}, dict(self.record))

@@ -39,7 +39,7 @@ def draw_states(
     return rollouts, times, weights[rollouts] * spacing / size.flat[picks]
 
 
-class ElgTrainer(Resumable[Network, Muon]):
+class ElgTrainer(Resumable[Network]):
     """A `Trainer`. Rollouts run on the CPU, and the encoder and the gradient on `device`."""
 
     def __init__(self, settings: ElgRecipe, device: str = "cpu") -> None:
@@ -57,16 +57,15 @@ class ElgTrainer(Resumable[Network, Muon]):
 
     def advance(self) -> None:
         settings, (imitating, alone, together) = self.settings, self.settings.stages
-        rng, done = np.random.default_rng((TRAINING_STREAM, settings.seed, 0, self.done)), self.done - imitating
-        if done in (0, alone):
+        rng, reinforced = np.random.default_rng((TRAINING_STREAM, settings.seed, 0, self.done)), self.done - imitating
+        if reinforced in (0, alone):
             self.optimizer = self._new_optimizer(self.network)
-        if done < 0:
+        if reinforced < 0:
             loss, rate = self._imitate(rng), scheduled(settings.imitation_rate, self.done / imitating)
         else:
-            loss, rate = self._reinforce(done >= alone, rng), settings.learning_rate
-            rate = scheduled(rate, done / (alone + together)) if settings.muon else rate
-        torch.autograd.backward(loss)
-        self.optimizer.step(rate)
+            loss, rate = self._reinforce(reinforced >= alone, rng), settings.learning_rate
+            rate = scheduled(rate, reinforced / (alone + together)) if settings.muon else rate
+        self.update(loss, rate)
         self.done += 1
 
     def _view(self, instance: Instance) -> View:
@@ -89,14 +88,12 @@ class ElgTrainer(Resumable[Network, Muon]):
     def _imitate(self, rng: np.random.Generator) -> Tensor:
         """Cross-entropy along the teacher's routes, in any order and direction. A route may begin at either end."""
         settings, views, states, targets = self.settings, [], [], []
-        while len(self.record["labels"]) * settings.reuse < (self.done + settings.stages[0] / 20) * settings.batch:
-            state, rows = start(self._numbered(len(self.record["labels"])))
-            self.record["labels"].append(rows[walk(completion(state, settings.effort, rng), len(rows))].tolist())
-        for number in rng.integers(len(self.record["labels"]), size=settings.batch):
-            view, order = (
-                self._view(self._numbered(number)).turned(int(rng.integers(8))),
-                np.array(self.record["labels"][number]),
-            )
+        labels = self.record["labels"]
+        while len(labels) * settings.reuse < (self.done + settings.stages[0] / 20) * settings.batch:
+            state, rows = start(self._numbered(len(labels)))
+            labels.append(rows[walk(completion(state, settings.effort, rng), len(rows))].tolist())
+        for number in rng.integers(len(labels), size=settings.batch):
+            view, order = self._view(self._numbered(number)).turned(int(rng.integers(8))), np.array(labels[number])
             pieces = (
                 np.split(order, np.flatnonzero(order == 0)[1:])
                 if view.capacity
