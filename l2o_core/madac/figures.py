@@ -10,7 +10,8 @@ from l2o_core.madac.episode import ACTION_COUNTS, AGENTS, Episode
 from l2o_core.madac.policies import Static
 from l2o_core.madac.rq1 import COLUMNS
 from l2o_core.madac.runs import PERIODS
-from l2o_core.workbook.cells import Runs
+from l2o_core.workbook.book import Book
+from l2o_core.workbook.cells import Curves, Runs, significant
 from l2o_core.workbook.plots import LINES, PALETTE, Picture, band, picture, some
 
 _INKS = (*PALETTE, "black", "navy", "salmon", "crimson", "darkgreen")
@@ -25,15 +26,24 @@ def _scatter(panel: Any, points: np.ndarray, colour: str) -> None:
     panel.tick_params(pad=-3)
 
 
-def adaptation(problem: str = "WFG4_3") -> Picture:
+def _without_and_with(problem: str) -> Curves:
+    episodes = [Episode(problem, seed=0).play(Static((adapt, 1, 0, 1))) for adapt in (0, 1)]
+    return {
+        "weights": significant([run.moead.weights.T for run in episodes], 3),
+        "front": significant([run.moead.f.T / run.problem.front_scale for run in episodes], 3),
+        "igd": significant([run.igds[-1] for run in episodes], 4),
+    }
+
+
+def adaptation(book: Book, problem: str) -> Picture:
     """One static setting run twice, without and with weight adaptation."""
+    runs = book.example("adaptation", _without_and_with, problem=problem)
     with picture(f"What weight adaptation does on {problem}", 4, size=(2.5, 2.4), projection="3d") as drawn:
         for adapt, (weights, population) in enumerate((drawn.panels[:2], drawn.panels[2:])):
-            episode = Episode(problem, seed=0).play(Static((adapt, 1, 0, 1)))
-            _scatter(weights, episode.moead.weights.T, PALETTE[7])
-            _scatter(population, episode.moead.f.T / episode.problem.front_scale, PALETTE[2 * adapt])
+            _scatter(weights, np.array(runs["weights"][adapt]), PALETTE[7])
+            _scatter(population, np.array(runs["front"][adapt]), PALETTE[2 * adapt])
             weights.set_title(("Fixed weights", "Adapted weights")[adapt])
-            population.set_title(f"Their solutions: IGD {episode.igds[-1]:.3f}")
+            population.set_title(f"Their solutions: IGD {runs['igd'][adapt]:.3f}")
     return drawn
 
 

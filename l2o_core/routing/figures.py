@@ -19,7 +19,8 @@ from l2o_core.routing.plus.policy import Weights
 from l2o_core.routing.solution import Solution
 from l2o_core.routing.tables import ALL, within
 from l2o_core.stream import stream_from
-from l2o_core.workbook.cells import Runs
+from l2o_core.workbook.book import Book
+from l2o_core.workbook.cells import Curves, Runs
 from l2o_core.workbook.plots import LINES, PALETTE, Picture, picture
 
 _MARKERS = {"reproduced": "o", "control": "s", "improved": "D"}
@@ -96,12 +97,16 @@ def solutions(runs: Runs, kind: str, models: Mapping[str, Checkpoint]) -> Pictur
     return drawing.routes("Routes", panels)
 
 
-def rounds(model: Checkpoint) -> Picture:
-    """One pass of ELG+ over a generated instance, at four moments."""
-    instance = _example(model.config["kind"], 70)
-    state, rows = start(instance)
+def _joins(model: Checkpoint, size: int) -> Curves:
+    state, rows = start(_example(model.config["kind"], size))
     policy = Policy(Weights.of(model), model.config["slots"], 0.1, 0.0)
-    joins = rows[construct(policy, state, 0, ANY, stream_from(np.random.default_rng(0)))]
+    return {"joins": rows[construct(policy, state, 0, ANY, stream_from(np.random.default_rng(0)))].tolist()}
+
+
+def rounds(book: Book, model: Checkpoint, size: int = 70) -> Picture:
+    """One pass of ELG+ over a generated instance, at four moments."""
+    instance = _example(model.config["kind"], size)
+    joins = np.array(book.example("rounds", _joins, model=model, size=size)["joins"])
     with picture("ELG+ joins fragments", 4, size=(2.5, 2.3)) as drawn:
         for panel, share in zip(drawn.panels, (25, 55, 85, 100), strict=True):
             made = joins[: len(joins) * share // 100]

@@ -13,8 +13,9 @@ import pandas as pd
 
 from l2o_core.data import STAND_IN, checksums, is_available
 from l2o_core.files import exclusive, replacing, sha256, write_text
+from l2o_core.machine import cpu_name
 from l2o_core.paths import RESULTS
-from l2o_core.workbook.cells import Cell, Outcome, Runs
+from l2o_core.workbook.cells import Cell, Curves, Runs, key_of
 from l2o_core.workbook.claims import Claim
 from l2o_core.workbook.manifest import FORMAT, environment, read_manifest
 from l2o_core.workbook.output import output_folder
@@ -38,6 +39,7 @@ class Book:
         self._files = {"claims.csv": b"claim,published,ours,low,high,verdict,rule,why\n"}
         self._parts: dict[str, tuple[Runs, dict[str, int]]] = {}
         self._record: dict[str, Any] = {"weights": {}, "data": {}}
+        self._cpus: set[str] = set()
 
     def each[Result](self, tasks: Sequence[Callable[[], Result]], label: str) -> list[Result]:
         """Run tasks that store their own work, such as trainings, on this machine's workers."""
@@ -49,8 +51,8 @@ class Book:
         self._record[section] |= digests
 
     @cached_property
-    def _stored(self) -> Mapping[str, Outcome]:
-        return StoredRuns(self._results) if self.parameters.reuse else {}
+    def _stored(self) -> StoredRuns:
+        return StoredRuns(self._results if self.parameters.reuse else None)
 
     def has(self, cells: Sequence[Cell]) -> bool:
         """Whether `run` would read every one of the cells from `results/`."""
@@ -66,6 +68,7 @@ class Book:
         distinct = {cell.key: cell for cell in cells}
         outcomes = {key: stored[key] for key in distinct if key in stored}
         reused = len(outcomes)
+        self._cpus |= stored.cpus(outcomes) | ({cpu_name()} if reused < len(distinct) else set())
         with open_store(self.out) as store:
             for key, cell in distinct.items():
                 if key not in outcomes and not parameters.fresh and (outcome := store.get(cell)):
@@ -98,6 +101,17 @@ class Book:
             cells, needed = grid(STAND_IN), {}
         self.record("data", {file: checksums()[file] for cell in cells for file in files(cell)})
         return self.run(cells, part=part, files=needed)
+
+    def example(self, name: str, function: Callable[..., Curves], **settings: Any) -> Curves:
+        """What an illustration shows, kept as `<name>.json`. Reused like a cell, it spares a reader the compiling."""
+        key, file, folder = key_of(function.__name__, settings), f"{name}.json", self._results / self.name
+        stored = {}
+        if self.parameters.reuse and (folder / "manifest.json").exists() and file in read_manifest(folder)["files"]:
+            read_manifest(folder, verify=[file])
+            stored = json.loads((folder / file).read_bytes())
+        curves: Curves = stored[key] if key in stored else function(**settings)
+        self._files[file] = json.dumps({key: curves}, separators=(",", ":")).encode()
+        return curves
 
     def table(self, name: str, table: Table) -> Table:
         """Keep a table as `<name>.csv` and `<name>.tex`, and return it for display."""
@@ -149,6 +163,7 @@ class Book:
                 "parameters": asdict(self.parameters),
                 **environment(),
                 **self._record,
+                "cell_cpus": sorted(self._cpus),
                 "files": {name: sha256(folder / name) for name in sorted(self._files)},
                 "seconds": round(time.monotonic() - self._started, 1),
             }

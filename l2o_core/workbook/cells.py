@@ -20,6 +20,12 @@ def significant(values: Any, digits: int) -> Any:
     return np.vectorize(lambda value: float(f"{value:.{digits}g}"), otypes=[float])(values).tolist()
 
 
+def key_of(*identity: Any) -> str:
+    """From plain JSON, and objects with a `digest`."""
+    text = json.dumps(identity, sort_keys=True, default=lambda part: part.digest)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 @dataclass(frozen=True)
 class Outcome:
     """What a run measured. `curves` hold what the figures need, thinned, as lists of numbers."""
@@ -51,9 +57,7 @@ class Cell:
     @cached_property
     def key(self) -> str:
         """Names the computation. The column's label is no part of it, so tables can share a column."""
-        identity = [self.function.__name__, self.problem, self.seed, self.settings]
-        text = json.dumps(identity, sort_keys=True, default=lambda setting: setting.digest)
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        return key_of(self.function.__name__, self.problem, self.seed, self.settings)
 
     def run(self) -> Outcome:
         start = time.perf_counter()

@@ -4,7 +4,7 @@ import json
 import platform
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,11 @@ def environment() -> dict[str, Any]:
         "python": platform.python_version(),
         "packages": {name: installed[name] for name in sorted(_PACKAGES & installed.keys())},
     }
+
+
+def cell_cpus(manifest: Mapping[str, Any]) -> list[str]:
+    """The processors on which its cells may have been computed, reused ones included."""
+    return list(manifest.get("cell_cpus") or [manifest["cpu"]])
 
 
 def read_manifest(folder: Path, verify: Iterable[str] = ()) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from l2o_core.files import write_text
-from l2o_core.workbook.manifest import read_manifest
+from l2o_core.workbook.manifest import cell_cpus, read_manifest
 from l2o_core.workbook.output import SCORECARD_MARK
 
 _INTRODUCTION = """# Scorecard
@@ -34,7 +34,8 @@ def scorecard(out: Path) -> str:
     lines = [SCORECARD_MARK, "", _INTRODUCTION]
     for folder, manifest, claims in judged(out):
         lines += [f"## [{folder.name}]({folder.name})", ""]
-        lines += [f"Profile `{manifest['parameters']['profile']}`: {manifest['scope']}, on {manifest['cpu']}.", ""]
+        cpus = " or ".join(cell_cpus(manifest))
+        lines += [f"Profile `{manifest['parameters']['profile']}`: {manifest['scope']}, on {cpus}.", ""]
         lines += [_row("Claim", "Rule", "Published", "Ours", "Interval", "Verdict"), _row(*["---"] * 6)]
         for claim in claims:
             interval = f"{claim['low']} to {claim['high']}" if claim["ours"] else ""

@@ -4,7 +4,7 @@ import csv
 import json
 import lzma
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from l2o_core.errors import UserError
 from l2o_core.sources import source_digest
 from l2o_core.workbook.cells import FAILED, Cell, Outcome, Runs
-from l2o_core.workbook.manifest import FORMAT, read_manifest
+from l2o_core.workbook.manifest import FORMAT, cell_cpus, read_manifest
 
 
 class Store:
@@ -59,10 +59,12 @@ def encode_runs(runs: Runs) -> dict[str, bytes]:
 class StoredRuns(Mapping[str, Outcome]):
     """Every sound cell of every finished notebook under `results`, by key. Curves are parsed when first needed."""
 
-    def __init__(self, results: Path) -> None:
+    def __init__(self, results: Path | None) -> None:
         self._folders: dict[str, Path] = {}
         self._outcomes: dict[str, Outcome] = {}
-        for folder in sorted((path.parent for path in results.glob("*/manifest.json")), reverse=True):
+        for folder in (
+            sorted((path.parent for path in results.glob("*/manifest.json")), reverse=True) if results else ()
+        ):
             read_manifest(folder, verify=("runs.csv", "curves.json.xz"))
             self._folders |= {row["key"]: folder for row in self._rows(folder)}
 
@@ -80,6 +82,9 @@ class StoredRuns(Mapping[str, Outcome]):
                 outcome.metrics[row["metric"]] = float(row["value"])
             self._outcomes |= {key: outcome for key, outcome in outcomes.items() if self._folders[key] == folder}
         return self._outcomes[key]
+
+    def cpus(self, keys: Iterable[str]) -> set[str]:
+        return {cpu for folder in {self._folders[key] for key in keys} for cpu in cell_cpus(read_manifest(folder))}
 
     def __contains__(self, key: object) -> bool:
         return key in self._folders

@@ -45,6 +45,39 @@ def run(tmp_path):
     return run
 
 
+def test_an_example_is_reused_only_for_the_same_settings_and_only_if_whole(tmp_path):
+    calls = []
+
+    def line(slope):
+        calls.append(slope)
+        return {"y": [slope, 2 * slope]}
+
+    def drawn(slope, out="out", **options):
+        book = Book("01_toy", Parameters(out=str(tmp_path / out), **options), tmp_path / "results")
+        found = book.example("line", line, slope=slope)["y"]
+        book.finish()
+        return found
+
+    assert [drawn(1, "results"), drawn(1, reuse=True), drawn(3, reuse=True)] == [[1, 2], [1, 2], [3, 6]]
+    drawn(1, reuse=False)
+    assert calls == [1, 3, 1]
+    (tmp_path / "results/01_toy/line.json").write_text("{}")
+    with pytest.raises(UserError, match="does not match its manifest"):
+        drawn(1, reuse=True)
+
+
+def test_reused_cells_keep_the_name_of_the_cpu_that_computed_them(run, tmp_path, monkeypatch):
+    for cpu, cells, out, named in (
+        ("old", grid(), "results", "old"),
+        ("new", grid(), "results", "old"),
+        ("new", grid() + grid("B", 1), "out", "new or old"),
+    ):
+        for module in ("book", "manifest"):
+            monkeypatch.setattr(f"l2o_core.workbook.{module}.cpu_name", lambda cpu=cpu: cpu)
+        run(cells, out, reuse=True)
+        assert f"on {named}." in (tmp_path / out / "README.md").read_text()
+
+
 def test_a_broken_off_run_resumes(run):
     FAILING_SEEDS.add(3)
     with pytest.raises(RuntimeError):
