@@ -66,18 +66,20 @@ def reproduce(
     ] = None,
 ) -> None:
     """Run notebooks and write their tables, figures and scorecard. A run that was stopped resumes."""
+    from tqdm import tqdm
+
+    from l2o_core.workbook.schedule import execute_all
+
     options = {"profile": profile, "retrain": retrain, "out": out, "jobs": jobs, "scheduler": scheduler}
     texts = dict(pair.partition("=")[::2] for pair in pairs or ())
     planned = driver.plan(driver.find(names or ()), {**options, "fresh": fresh, "reuse": False}, texts, names or ())
     failed = False
-    for notebook, parameters in planned.items():
-        try:
-            driver.execute(notebook, parameters)
-            folder = parameters.folder
-            print(f"{notebook.name}: tables in {folder / notebook.name}, verdicts in {folder / 'README.md'}")
-        except UserError as error:
-            print(f"Error in {notebook.name}: {error}", file=sys.stderr)
-            failed = True
+    for notebook, error in execute_all(planned):
+        folder, failed = planned[notebook].folder, failed or bool(error)
+        if error:
+            tqdm.write(f"Error in {notebook.name}: {error}", sys.stderr)
+        else:
+            tqdm.write(f"{notebook.name}: tables in {folder / notebook.name}, verdicts in {folder / 'README.md'}")
     raise typer.Exit(int(failed))
 
 

@@ -20,7 +20,7 @@ from l2o_core.workbook.parameters import GridParameters
 TRAINING = [name for name in NAMES if name.startswith(TRAINING_FAMILIES)]
 TEST = [name for name in NAMES if name not in TRAINING]
 SPLITS = dict.fromkeys(TRAINING, "train") | dict.fromkeys(TEST, "test")
-_RUNS = {"smoke": 2, "quick": 5, "full": 30, "paper": 30}
+_RUNS = {"smoke": 2, "quick": 4, "full": 30, "paper": 30}
 
 
 @dataclass(frozen=True)

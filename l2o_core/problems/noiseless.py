@@ -104,8 +104,6 @@ class Function:
         """The linear map that a point meets first, transposed."""
         if self.number in (6, 13, 23, 24):
             return (self.q * self._scale @ self.r).T.copy()
-        if self.number in (5, 8, 20):
-            return np.eye(self.dimension)
         return np.asarray(self.r.T * (self._scale if self.number == 7 else 1), order="C")
 
     @cached_property
@@ -133,7 +131,7 @@ class Function:
         n, d, scale = self.number, self.dimension, self._scale
         if n in (20, 24):
             shifted = 2 * np.sign(self.optimum) * shifted
-        z: Floats = shifted @ self._first
+        z: Floats = shifted if n in (5, 8, 20) else shifted.dot(self._first)
         values: Floats
         match n:
             case 1:
@@ -144,7 +142,9 @@ class Function:
                 z = _oscillated(z)
                 if n == 4:
                     z[:, ::2] += 9 * np.maximum(z[:, ::2], 0)
-                z = z * scale if n == 4 else self._skewed(z, 0.2) @ (self._second if n == 15 else np.diag(scale))
+                else:
+                    z = self._skewed(z, 0.2)
+                z = z @ self._second if n == 15 else z * scale
                 values = _ripples(z) + _squares(z)
             case 5:
                 values = np.abs(z) @ scale

@@ -54,7 +54,7 @@ class Episode(Population):
         try:
             while True:
                 costs = np.asarray(self._objective(points), float)
-                if costs.shape != (len(points),) or not math.isfinite(costs.sum()):
+                if costs.shape != (len(points),) or not math.isfinite(np.add.reduce(costs)):
                     raise UserError("The objective must give one finite cost for each row. `minimize` takes failures.")
                 points = asking.send(costs)
         except StopIteration:
@@ -75,7 +75,7 @@ class Episode(Population):
 
     def step(self, action: Ints | Sequence[int]) -> float:
         bins, counts = np.array(action), self.algorithm.counts
-        if bins.dtype != np.int64 or bins.shape != counts.shape or (bins // counts).any():
+        if bins.dtype != np.int64 or bins.shape != counts.shape or np.count_nonzero(bins // counts):
             raise UserError(f"An action is {len(counts)} whole numbers below {counts.tolist()}, not {action!r}.")
         if self.done:
             raise UserError("The episode is over. Start a new one.")

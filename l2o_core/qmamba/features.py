@@ -22,7 +22,9 @@ FEATURE_NAMES = (
 
 
 @kernel
-def _members(x: Floats, f: Floats, rows: Ints, best: Floats, cost: float, worst: float, clock: Floats) -> Floats:
+def _members(
+    x: Floats, f: Floats, rows: Ints, best: Floats, cost: float, worst: float, left: float, idle: float, fell: float
+) -> Floats:
     n, d = x.shape
     leader, diagonal, span = extremes(f)[0], 10 * math.sqrt(d), worst - cost
     # Distances come from one product in single precision, about the best member so that small ones survive.
@@ -45,17 +47,25 @@ def _members(x: Floats, f: Floats, rows: Ints, best: Floats, cost: float, worst:
             away += (x[i, k] - best[k]) ** 2
         own = features[row]
         own[0], own[1], own[2] = (f[i] - cost) / (span + 1e-8), apart / (n * diagonal), spread
-        own[3], own[4], own[5] = clock[0], clock[1], math.sqrt(norms[i]) / diagonal
-        own[6], own[7], own[8] = (f[i] - f[leader]) / (span + 1e-8), math.sqrt(away) / diagonal, clock[2]
+        own[3], own[4], own[5] = left, idle, math.sqrt(norms[i]) / diagonal
+        own[6], own[7], own[8] = (f[i] - f[leader]) / (span + 1e-8), math.sqrt(away) / diagonal, fell
     return features
+
+
+@kernel
+def _mean(features: Floats) -> Floats:
+    mean = np.zeros(9, np.float32)
+    for own in features:
+        for k in range(9):
+            mean[k] += own[k] / len(features)
+    return mean
 
 
 def members(p: Population, rows: Ints) -> Floats:
     """[row, feature]"""
-    clock = np.array([1 - p.t / p.length, p.stagnation / p.length, p.t > 0 and not p.stagnation])
-    return _members(p.x, p.f, rows, p.best, p.best_cost, p.worst_first_cost, clock)
+    clock = 1 - p.t / p.length, p.stagnation / p.length, float(p.t > 0 and not p.stagnation)
+    return _members(p.x, p.f, rows, p.best, p.best_cost, p.worst_first_cost, *clock)
 
 
 def state(population: Population) -> Floats:
-    n = len(population.f)
-    return np.asarray(np.full(n, 1 / n, np.float32) @ members(population, np.arange(n)))
+    return _mean(members(population, np.arange(len(population.f))))

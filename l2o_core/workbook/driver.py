@@ -83,8 +83,8 @@ def plan(
     return planned
 
 
-def execute(notebook: Notebook, parameters: Parameters) -> None:
-    """Run a notebook, passing on its progress bars, and leave the executed copy in the output folder."""
+def execute(notebook: Notebook, parameters: Parameters, bars: bool = True) -> None:
+    """Run a notebook, passing on its progress `bars`, and leave the executed copy in the output folder."""
     import papermill
     from nbclient.exceptions import DeadKernelError
     from traitlets.config import Config
@@ -99,7 +99,7 @@ def execute(notebook: Notebook, parameters: Parameters) -> None:
             parameters=asdict(parameters),
             progress_bar=False,
             log_output=True,
-            stderr_file=sys.stderr,
+            stderr_file=sys.stderr if bars else None,
             request_save_on_cell_execute=False,
             extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.exec_lines={_FEWER_COLLECTIONS}"],
             config=Config(KernelManager={"shutdown_wait_time": 0.6}),  # it would wait in vain for joblib's trackers

@@ -1,5 +1,8 @@
 """The one runner: serial, on this machine's cores, or on a Dask cluster."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 
@@ -8,6 +11,17 @@ from tqdm import tqdm
 
 from l2o_core.errors import UserError
 from l2o_core.sources import package_digest
+
+
+def _end_with(parent: int) -> None:
+    """An idle worker would otherwise outlive a killed parent."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _numbered[Result](index: int, task: Callable[[], Result], package: str) -> tuple[int, Result]:
@@ -30,7 +44,8 @@ def run_tasks[Result](
 
         workers, package = cluster(scheduler, files), package_digest()
     else:
-        workers, package = joblib.parallel_config(backend="loky", inner_max_num_threads=1), ""
+        start = {"initializer": _end_with, "initargs": (os.getpid(),)}
+        workers, package = joblib.parallel_config(backend="loky", inner_max_num_threads=1, **start), ""
     with workers:
         parallel = joblib.Parallel(n_jobs=jobs or -1, return_as="generator_unordered")
         try:

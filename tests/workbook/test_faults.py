@@ -8,10 +8,12 @@ import sys
 
 import nbformat
 import pandas as pd
+import psutil
 import pytest
 
 from l2o_core.errors import UserError
-from l2o_core.workbook import driver
+from l2o_core.workbook import driver, schedule
+from l2o_core.workbook.parameters import Parameters
 from l2o_core.workbook.runner import run_tasks
 from l2o_core.workbook.store import StoredRuns
 
@@ -87,15 +89,37 @@ def test_a_crashed_worker_is_named():
         list(run_tasks([lambda: os._exit(1)] * 2, "a", jobs=2))
 
 
-def test_a_failing_notebook_does_not_stop_the_next(l2o, tmp_path, monkeypatch, capsys):
+def test_idle_workers_end_with_a_killed_parent():
+    program = "import os\nfrom l2o_core.workbook.runner import run_tasks\n"
+    program += "print(*{pid for _, pid in run_tasks([os.getpid] * 9, 'a', 2)}, flush=True)\ninput()"
+    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        workers = [psutil.Process(int(pid)) for pid in parent.stdout.readline().split()]
+        parent.kill()
+    assert workers
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in psutil.wait_procs(workers, 10)[1])
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [({}, "20 30 80 11 21"), ({"jobs": 3}, ""), ({"jobs": 1}, ""), ({"retrain": True}, ""), ({"profile": "full"}, "")],
+)
+def test_only_many_quick_notebooks_that_time_and_train_nothing_run_side_by_side(options, expected):
+    chosen = driver.find([f"{number:02}_" for number in (0, 10, 11, 20, 21, 30, 80, 90)])
+    together = schedule.side_by_side(dict.fromkeys(chosen, Parameters(**{"profile": "quick", "jobs": 2, **options})))
+    assert [notebook.name[:2] for notebook in together] == expected.split()
+
+
+@pytest.mark.parametrize("count", [2, 4])  # four run side by side
+def test_a_failing_notebook_does_not_stop_the_next(count, l2o, tmp_path, monkeypatch, capsys):
     entry = {"title": "", "parameters": "l2o_core.workbook.parameters:Parameters"}
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    for name, code in (("01_bad", "1 / 0"), ("02_good", "open('ran', 'w').close()")):
+    for name in ("00_good", "01_bad", "02_good", "03_good", "04_good")[: count + 1]:
+        code = "1 / 0" if "bad" in name else f"open({str(tmp_path / name)!r}, 'w').close()"
         cells = [nbformat.v4.new_code_cell("", metadata={"tags": ["parameters"]}), nbformat.v4.new_code_cell(code)]
         notebook = nbformat.v4.new_notebook(cells=cells, metadata={"l2o": entry, "kernelspec": kernel})
         nbformat.write(notebook, tmp_path / f"{name}.ipynb")
     found = driver.notebooks(tmp_path)
     monkeypatch.setattr(driver, "notebooks", lambda folder: found)
-    assert l2o("reproduce") == 1
+    assert l2o("reproduce", "--jobs", "2") == 1
     assert "Error in 01_bad: ZeroDivisionError" in capsys.readouterr().err
-    assert (tmp_path / "ran").exists()
+    assert len(list(tmp_path.glob("*_good"))) == count
