@@ -5,8 +5,8 @@ channels:
   - nodefaults
 dependencies:
   - python=3.14
-  - pytorch-cpu>=2.14
+  - pytorch-cpu>=2.10
   - pip
   - pip:
-      - -r requirements.lock
+      - -c requirements.lock
       - -e .

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from l2o_core.optimizer import Optimizer, minimize
 
 __all__ = ["Optimizer", "minimize"]
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 
 def __getattr__(name: str) -> Any:

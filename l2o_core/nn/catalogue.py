@@ -1,5 +1,7 @@
 """A method's trained models by name: shipped, or trained at a profile's budget."""
 
+from __future__ import annotations  # so that help() need not evaluate the names imported for mypy alone
+
 import math
 import time
 from collections.abc import Callable, Collection, Iterable

@@ -1,5 +1,7 @@
 """A user's methods as new columns of a paper's table."""
 
+from __future__ import annotations  # so that help() need not evaluate the names imported for mypy alone
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial

@@ -1,5 +1,7 @@
 """A notebook's parameters: typed, and checked before any work starts."""
 
+from __future__ import annotations  # so that help() need not evaluate the names imported for mypy alone
+
 import ast
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
