@@ -2,6 +2,7 @@
 
 import math
 import sys
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,6 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+_METHODS = ("madac", "qmamba", "routing", "selection", "ribbo")
 Profile = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PROFILES)}.")]
 Out = Annotated[str, typer.Option(metavar="DIR", help="The output folder.", show_default="runs/<profile>")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Ignore the work that is stored in the output folder.")]
@@ -96,15 +98,11 @@ def train(
     fresh: Fresh = False,
 ) -> None:
     """Train one model. The same command resumes, and `reproduce --retrain` picks the weights up."""
-    from l2o_core.madac.models import CATALOGUE as MADAC
-    from l2o_core.qmamba.models import CATALOGUE as QMAMBA
-    from l2o_core.ribbo.models import CATALOGUE as RIBBO
-    from l2o_core.routing.models import CATALOGUE as ROUTING
-    from l2o_core.selection.models import CATALOGUE as SELECTION
-
-    catalogues = {
-        name: catalogue for catalogue in (MADAC, RIBBO, ROUTING, SELECTION, QMAMBA) for name in sorted(catalogue.names)
-    }
+    catalogues: dict[str, Any] = {}
+    for method in _METHODS:
+        if model not in catalogues:  # the later methods' libraries would take time and memory
+            catalogue = import_module(f"l2o_core.{method}.models").CATALOGUE
+            catalogues |= dict.fromkeys(sorted(catalogue.names), catalogue)
     require_known("model", model, catalogues)
     parameters = Parameters(profile=profile, seed=seed, out=out, fresh=fresh)
     if not minutes > 0:

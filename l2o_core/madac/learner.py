@@ -59,7 +59,7 @@ class QNetworks(nn.Module):
 
     def fitted(self, state: Tensor, output: Tensor) -> Tensor:
         """What is fitted to the goal, for outputs [head, batch]: the team's value [1, batch], or each agent's own."""
-        values: Tensor = self(state).gather(2, output[..., None])
+        values: Tensor = self(state).gather(2, output[..., None].long())
         if self.mixer:
             return torch.unsqueeze(self.mixer(values[..., 0], self._inputs(state)), 0)
         return values[..., 0] if self._independent else values.sum(dim=(0, 2))[None]
@@ -108,7 +108,7 @@ class Learner(nn.Module):
     @torch.no_grad()
     def bootstrapped_goal(self, batch: Transitions) -> Tensor:
         """r + discount * sum_i Q_i^target(s', argmax_a Q_i(s', a)), over the actions allowed in s'."""
-        allowed = self.allowed[batch["next_can_adapt"]].transpose(0, 1)
+        allowed = self.allowed[batch["next_can_adapt"].long()].transpose(0, 1)
         best = self.online(batch["next_state"]).where(allowed, -torch.inf).argmax(dim=2)
         return batch["reward"] + batch["discount"] * self.target.fitted(batch["next_state"], best).squeeze(0)
 

@@ -24,10 +24,10 @@ def transitions(
     later = np.arange(n) + lookahead
     columns = {
         "state": np.array(states),
-        "output": np.array(outputs),
+        "output": np.array(outputs, np.uint8),
         "reward": np.convolve(rewards, discount ** np.arange(lookahead)[::-1])[lookahead - 1 :].astype(np.float32),
-        "next_state": np.array(states)[later.clip(max=n - 1)],
-        "next_can_adapt": np.array(can_adapt, np.int64)[later.clip(max=n - 1)],
+        "can_adapt": np.array(can_adapt),
+        "ahead": (later.clip(max=n - 1) - np.arange(n)).astype(np.int32),  # rows to the next state
         "discount": np.where(later < n, discount**lookahead, 0).astype(np.float32),
     }
     return {name: torch.from_numpy(column) for name, column in columns.items()}
@@ -59,4 +59,10 @@ class Replay:
             rows = np.concatenate([np.arange(self.starts[i], self.starts[i + 1]) for i in chosen]) % self._capacity
         else:
             rows = rng.integers(len(self), size=size)
-        return {name: column.index_select(0, torch.from_numpy(rows)) for name, column in self.columns.items()}
+        return self.take(torch.from_numpy(rows))
+
+    def take(self, rows: Tensor) -> Transitions:
+        """These rows, with their `next_state` and `next_can_adapt`."""
+        batch = {name: column.index_select(0, rows) for name, column in self.columns.items()}
+        later = (rows + batch["ahead"]) % self._capacity
+        return batch | {f"next_{name}": self.columns[name].index_select(0, later) for name in ("state", "can_adapt")}

@@ -91,6 +91,6 @@ def moead_footprint(problem: str, seed: int, horizon: int) -> Outcome:
     with tempfile.TemporaryDirectory() as cache:
         first_s, first_mb = fresh_process(_EPISODE.format(**fields), NUMBA_CACHE_DIR=cache)
         later_s, later_mb = fresh_process(_EPISODE.format(**fields), NUMBA_CACHE_DIR=cache)
-        _, training_mb = fresh_process(_TRAINING.format(**fields), NUMBA_CACHE_DIR=cache)
+        _, training_mb = fresh_process(_TRAINING.format(**fields), NUMBA_CACHE_DIR=f"{cache}/empty")
     memory = {"first_mb": first_mb, "later_mb": later_mb, "training_mb": training_mb}
     return Outcome({"first_s": first_s, "later_s": later_s, **memory})

@@ -20,7 +20,9 @@ from l2o_core.workbook.parameters import Parameters
 def rows(rewards, discount=0.5, lookahead=1):
     states = [np.full(22, t, np.float32) for t in range(len(rewards))]
     outputs = [np.array([0, 1, 2, 3])] * len(rewards)
-    return transitions(states, [t == 2 for t in range(len(rewards))], outputs, rewards, discount, lookahead)
+    replay = Replay(len(rewards))
+    replay.add(transitions(states, [t == 2 for t in range(len(rewards))], outputs, rewards, discount, lookahead))
+    return replay.take(torch.arange(len(rewards)))
 
 
 def test_n_step_returns_by_hand():
@@ -36,6 +38,7 @@ def test_the_buffer_forgets_its_oldest():
         replay.add(rows(rewards))
     assert set(replay.sample(100, False, rng)["reward"].tolist()) == {2, 3, 4, 5, 6}
     assert sorted(replay.sample(9, True, rng)["reward"].tolist()) == [3, 4, 5, 6]
+    assert replay.take(torch.tensor([4]))["next_state"][0, 0] == 1  # the last episode wraps around
 
 
 def test_the_double_q_loss_by_hand():
