@@ -46,13 +46,14 @@ def scores(runs: Runs, title: str, problems: Sequence[str], columns: int = 5) ->
     chosen = [problem for name in problems for problem in runs.problems if problem.split(" ")[-1] == name]
     with picture(title, len(chosen) or 1, columns, (2.5, 2.7) if columns == 5 else (3.6, 3.1)) as drawn:
         for panel, problem in zip(drawn.panels, chosen, strict=False):
-            steps, ends = kept_steps(runs.cells[0].settings["budget"]), [1.0]
+            steps, ends, halfway = kept_steps(runs.cells[0].settings["budget"]), [1.0], []
             for method in _drawn(runs, problem, [method for method in runs.methods if method != "Random"]):
                 curves = runs.curves(problem, method, "score")
                 band(panel, steps, curves, method, _COLOURS[method], LINES[COLUMNS[method].kind])
                 ends.append(curves[:, -1].mean())
-            span = np.ptp(ends) or 0.1
-            panel.set(title=problem, xlabel="evaluations", ylim=(min(ends) - 0.5 * span, max(ends) + 0.08 * span))
+                halfway.append(curves[:, len(steps) // 2].mean())
+            low = min(min(ends) - 0.5 * (np.ptp(ends) or 0.1), np.median(halfway or ends))
+            panel.set(title=problem, xlabel="evaluations", ylim=(low, max(ends) + 0.05 * (max(ends) - low)))
         drawn.panels[0].set_ylabel("best score")
         drawn.legend(5)
     return drawn

@@ -54,7 +54,8 @@ def recipe_for(name: str, profile: str, seed: int = 0, obstacles: Obstacles = ()
     suites = tuple(STAND_IN * (not _is_here((suite,), profile)) + suite for suite in suites)
     recipe = Recipe(Shape(method, BUDGETS[profile]), suites, obstacles if "Rover" in suites else (), seed=seed)
     recipe = recipe if profile == "paper" else for_cpu(recipe)
-    return replace(recipe, steps=math.ceil(recipe.steps * share), runs=math.ceil(recipe.runs * share))
+    shrunk = {size: math.ceil(getattr(recipe, size) * share) for size in ("steps", "runs", "restarts")}
+    return replace(recipe, **shrunk)
 
 
 def _trainer(name: str, parameters: Parameters, device: str) -> Trainer:

@@ -1,5 +1,6 @@
 """The shapes of RIBBO and its baselines, and how they are trained."""
 
+import math
 from dataclasses import dataclass, replace
 
 METHODS = ("ribbo", "bc", "bc-filter", "optformer")
@@ -34,11 +35,17 @@ class Recipe:
     muon: bool = False  # Muon with clipped gradients, or AdamW on a cosine schedule
     decay: float = 0.01
     edge: float = 1 - 1.2e-7  # targets are clipped here before their atanh, which makes outliers of boundary points
-    validation_runs: int = 0  # by which the best checkpoint of the second half is chosen; 0 keeps the last
+    restarts: int = 0  # further trainings from new weights, each a third as long
+    validation_runs: int = 0  # by which the best checkpoint of any training's last quarter is chosen; 0 keeps the last
+
+    @property
+    def lengths(self) -> list[int]:
+        """Each training's steps."""
+        return [self.steps, *[math.ceil(self.steps / 3)] * self.restarts]
 
 
 def for_cpu(recipe: Recipe) -> Recipe:
     """Every method and problem gets this one size and budget."""
     shape = replace(recipe.shape, width=64, layers=2, heads=4, hidden=128, dropout=0.2)
-    recipe = replace(recipe, shape=shape, runs=6, steps=1200, batch=32, validation_runs=20)
+    recipe = replace(recipe, shape=shape, runs=6, steps=1200, batch=32, restarts=6, validation_runs=40)
     return replace(recipe, learning_rate=1e-2, muon=True, decay=0.5, edge=0.99)

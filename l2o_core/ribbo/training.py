@@ -34,14 +34,16 @@ class RibboTrainer(Resumable[Network]):
     def __init__(self, settings: Recipe, device: str = "cpu") -> None:
         self.settings, self._device = settings, device
         self._dimension = Suite(settings.suites[0]).tasks("training")[0].dimension
-        network = Network(settings.shape, self._dimension, settings.seed).to(device)
-        optimizer = Muon(network.parameters(), settings.decay, only_adam=not settings.muon, decoupled=True)
-        super().__init__(network, optimizer)
-        self.record["loss"] = 0.0
+        super().__init__(*self._untrained(0))
 
     @property
     def progress(self) -> float:
-        return self.done / self.settings.steps
+        return self.done / sum(self.settings.lengths)
+
+    def _untrained(self, number: int) -> tuple[Network, Muon]:
+        settings = self.settings
+        network = Network(settings.shape, self._dimension, settings.seed + 10**6 * number).to(self._device)
+        return network, Muon(network.parameters(), settings.decay, only_adam=not settings.muon, decoupled=True)
 
     def _behaviour(self, part: str) -> Offline:
         settings = self.settings
@@ -79,23 +81,27 @@ class RibboTrainer(Resumable[Network]):
         arrays = *(part.astype(np.float32) for part in reals), steps, algorithm, points[rows, steps]
         return [torch.from_numpy(array).to(self._device) for array in arrays]
 
-    def _rate(self) -> float:
+    def _rate(self, share: float) -> float:
         settings = self.settings
-        cosine = min(50 * self.progress, (1 + math.cos(math.pi * max(self.progress - 0.02, 0) / 0.98)) / 2)
-        return scheduled(settings.learning_rate, self.progress) if settings.muon else settings.learning_rate * cosine
+        cosine = min(50 * share, (1 + math.cos(math.pi * max(share - 0.02, 0) / 0.98)) / 2)
+        return scheduled(settings.learning_rate, share) if settings.muon else settings.learning_rate * cosine
 
     def advance(self) -> None:
         settings, rng = self.settings, np.random.default_rng((self.settings.seed, self.done))
+        starts = np.cumsum([0, *settings.lengths])
+        number = int(starts.searchsorted(self.done, "right")) - 1
+        first, length = int(self.done - starts[number]), settings.lengths[number]
+        if number and not first:
+            self.network, self.optimizer = self._untrained(number)
         torch.manual_seed(rng.integers(2**63))  # for dropout
-        for _ in range(min(_ROUND, settings.steps - self.done)):
+        for step in range(first, last := min(first + _ROUND, length)):
             *inputs, target = self._batch(rng)
             mean, log_spread = self.network(*inputs)
             unsquashed = target.clip(-settings.edge, settings.edge).atanh()
             loss = (((unsquashed - mean) / log_spread.exp()) ** 2 / 2 + log_spread).sum(dim=2).mean()
-            self.update(loss, self._rate(), 1.0 if settings.muon else None)
+            self.update(loss, self._rate(step / length), 1.0 if settings.muon else None)
             self.done += 1
-            self.record["loss"] += (loss.item() - self.record["loss"]) / min(self.done, 200)
-        if settings.validation_runs and self.progress >= 0.5:
+        if settings.validation_runs and last > 0.75 * length:
             self.keep_if_best(self._final_score(), self.network)
 
     def _final_score(self) -> float:
@@ -115,5 +121,5 @@ class RibboTrainer(Resumable[Network]):
 
     def export(self) -> Checkpoint:
         self.restore_best(self.network)
-        origin = {"updates": self.done, "loss": self.record["loss"], "validations": self.record.get("scores", [])}
+        origin = {"updates": self.done, "validations": self.record.get("scores", [])}
         return replace(self._checkpoint(), origin=origin)

@@ -69,16 +69,28 @@ def test_a_training_window_pairs_each_token_with_the_next_point():
     torch.testing.assert_close(best, best[:, :1].expand(-1, 4), atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize(("runs", "kept"), [(20, 2), (0, 3)])
-def test_the_best_validation_of_the_second_half_is_kept_or_else_the_last(runs, kept, monkeypatch):
+@pytest.mark.parametrize(("runs", "kept"), [(20, 7), (0, 11)])
+def test_the_best_validation_of_any_trainings_last_quarter_is_kept_or_else_the_last(runs, kept, monkeypatch):
     monkeypatch.setattr("l2o_core.ribbo.training._ROUND", 1)
-    trainer = RibboTrainer(replace(models.recipe_for("ribbo-sharpridge", "smoke"), steps=4, validation_runs=runs))
-    monkeypatch.setattr(trainer, "_final_score", lambda: [9, 1, 3, 2][trainer.done - 1])
+    recipe = replace(models.recipe_for("ribbo-sharpridge", "smoke"), steps=6, restarts=3, validation_runs=runs)
+    trainer, scores = RibboTrainer(recipe), {5: 1, 6: 2, 8: 5, 10: 3, 12: 4}  # after trainings of 6, 2, 2 and 2 steps
+    monkeypatch.setattr(trainer, "_final_score", lambda: scores[trainer.done])
     digests = []
     while trainer.progress < 1:
         trainer.advance()
         digests.append(trainer._checkpoint().digest)
     assert digests.index(trainer.export().digest) == kept
+
+
+def test_a_restart_forgets_the_training_before_it():
+    recipe, ends = replace(models.recipe_for("ribbo-sharpridge", "smoke"), steps=3, restarts=1, validation_runs=0), []
+    for spoil in (False, True):
+        trainer = RibboTrainer(recipe)
+        trainer.advance()
+        trainer.network.last_bias.data += spoil
+        trainer.advance()
+        ends.append(trainer.export().digest)
+    assert (trainer.progress, ends[0]) == (1, ends[1])
 
 
 @pytest.mark.parametrize("name", [name for name in models.CATALOGUE.names if name != models.PLUS])
